@@ -37,8 +37,9 @@ func commandTable() map[string]command {
 		SCARD SISMEMBER SMISMEMBER SMEMBERS SRANDMEMBER SSCAN LINDEX LLEN LRANGE
 		XLEN XRANGE XREVRANGE`, command{miniKey, false, 2, nil})
 	add("TIME WAIT", command{anyKeys, false, 1, nil})
-	add(`SETNX APPEND GETDEL INCR INCRBY DECR DECRBY HSET HSETNX HINCRBY HINCRBYFLOAT
-		SADD SREM HDEL LPUSH RPUSH LPOP RPOP LSET LTRIM XDEL XTRIM`, command{miniKey, true, 2, (*database).change})
+	add(`APPEND GETDEL INCR INCRBY DECR DECRBY HSET HINCRBY HINCRBYFLOAT
+		LPUSH RPUSH LPOP RPOP LSET LTRIM`, command{miniKey, true, 2, (*database).change})
+	add("SETNX HSETNX HDEL SADD SREM XDEL XTRIM", command{miniKey, true, 2, (*database).changeSome})
 	add("SET", command{miniKey, true, 3, (*database).set})
 	add("SPOP", command{miniKey, true, 2, (*database).spop})
 	add("XADD", command{miniKey, true, 5, (*database).xadd})

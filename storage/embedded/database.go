@@ -144,3 +144,12 @@ func (d *database) change(args []string) reply {
 	}
 	return answer
 }
+
+// changeSome is for a command that replies with how many things it changed.
+func (d *database) changeSome(args []string) reply {
+	answer := d.keyspace.change(args)
+	if changed, _ := answer.(int); changed > 0 {
+		d.note(args[1]).command(args...)
+	}
+	return answer
+}
