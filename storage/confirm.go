@@ -16,9 +16,6 @@ const (
 	// waitStep is the timeout of one WAIT, in milliseconds. Between two of them
 	// the writer looks whether the replica is still worth waiting for.
 	waitStep = "100"
-	// relinkGrace lets a replica that lost its link catch up before writes go
-	// on without it.
-	relinkGrace = time.Second
 	// staleListing is the age at which the cluster's view proves nothing.
 	staleListing = 5 * time.Second
 )
@@ -145,5 +142,5 @@ func (n *redisNode) surelyNotLive() bool {
 	case health.conn == nil:
 		return errors.Is(health.err, syscall.ECONNREFUSED)
 	}
-	return !health.unlinkedSince.IsZero() && health.at.Sub(health.unlinkedSince) > relinkGrace
+	return health.adrift
 }

@@ -21,6 +21,10 @@ const (
 	// maxReplicaLag is for how many seconds a replica may be silent towards its
 	// primary and still count as live. A healthy one reports every second.
 	maxReplicaLag = 3
+	// maxLinkDown is for how many seconds a replica that is cut off from its
+	// primary counts as live. It may be about to take over, so this is longer
+	// than Redis's default node timeout.
+	maxLinkDown = 20
 )
 
 // redisNode is one server: a connection that all reads share, and a writer for
@@ -46,21 +50,26 @@ type nodeHealth struct {
 	downSince time.Time  // zero before the first attempt has ended
 
 	replication
-	clock         time.Time // the node's own time, no later than at
-	unlinkedSince time.Time // since when this replica has had no link to its primary
-	servesCopies  bool      // the connection is in READONLY mode
+	clock        time.Time // the node's own time, no later than at
+	servesCopies bool      // the connection is in READONLY mode
 }
+
+func (h *nodeHealth) up() bool { return h.conn != nil && !h.conn.broken() }
 
 // replication is a node's own view of its role.
 type replication struct {
 	isPrimary    bool
 	linked       bool // a replica that is following its primary
+	adrift       bool // a replica that needs a full sync, or has long been cut off
 	liveReplicas int
 }
 
 func parseReplication(result rueidis.RedisResult) (replication, error) {
 	info, err := parseInfo(result)
 	r := replication{isPrimary: info["role"] == "master", linked: info["master_link_status"] == "up"}
+	if seconds, err := strconv.Atoi(info["master_link_down_since_seconds"]); err == nil {
+		r.adrift = seconds < 0 || seconds > maxLinkDown || info["master_sync_in_progress"] == "1"
+	}
 	for i := 0; info["slave"+strconv.Itoa(i)] != ""; i++ {
 		line := info["slave"+strconv.Itoa(i)]
 		_, lag, _ := strings.Cut(line, ",lag=")
@@ -159,7 +168,7 @@ func (n *redisNode) stayConnected(ctx context.Context) error {
 	if err := n.greet(ctx, conn); err != nil {
 		return err
 	}
-	tick := time.NewTicker(heartbeatEvery)
+	tick := time.NewTicker(min(heartbeatEvery, s.options.Timeout/10+time.Millisecond))
 	defer tick.Stop()
 	for {
 		health, err := n.heartbeat(conn)
@@ -231,11 +240,6 @@ func (n *redisNode) heartbeat(conn *redisConn) (*nodeHealth, error) {
 	if !health.isPrimary && !s.topology.clustered.Load() {
 		// Dialling again finds the new primary behind a managed service's name.
 		return nil, errors.New("it has become a replica")
-	}
-	if !health.isPrimary && !health.linked {
-		if health.unlinkedSince = n.health.Load().unlinkedSince; health.unlinkedSince.IsZero() {
-			health.unlinkedSince = health.at
-		}
 	}
 	return health, nil
 }

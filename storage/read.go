@@ -2,174 +2,194 @@ package storage
 
 import (
 	"context"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
 
 	"github.com/redis/rueidis"
 )
 
-// Read is a lookup that shares its round trips with others. Each has its own
-// error, so one dead partition fails only the reads that need it.
-type Read interface {
-	// ask appends the commands of the read's next round trip.
-	ask(b rueidis.Builder, space Space, cmds rueidis.Commands) rueidis.Commands
-	// take consumes their results, and says whether another round trip is needed.
-	take(results []rueidis.RedisResult) (more bool, err error)
-	fail(err error)
-}
+// source says which nodes may answer a read.
+type source int
 
-// Load fills reads for a user: from replicas, if the store allows that.
-func (s *Store) Load(ctx context.Context, space Space, reads ...Read) {
-	s.load(ctx, fromAny, space, reads)
-}
+const (
+	fromPrimary source = iota
+	fromAny            // replicas too, under ReplicaReads
+)
 
-// LoadCurrent fills reads from the primaries, for work that acts on what it reads.
-func (s *Store) LoadCurrent(ctx context.Context, space Space, reads ...Read) {
-	s.load(ctx, fromPrimary, space, reads)
-}
-
-func (s *Store) load(ctx context.Context, from source, space Space, reads []Read) {
-	b, err := s.builder()
-	if err != nil {
-		for _, read := range reads {
-			read.fail(err)
-		}
-		return
+// read runs single-key commands that are safe to repeat. Those of one slot see
+// its data in the order given. Each result has its own error.
+func (s *Store) read(ctx context.Context, from source, cmds ...rueidis.Completed) []rueidis.RedisResult {
+	if len(cmds) == 0 {
+		return nil
 	}
-	cmds, ends := make(rueidis.Commands, 0, len(reads)), make([]int, 0, 32)
-	for len(reads) > 0 {
-		cmds, ends = cmds[:0], ends[:0]
-		for _, read := range reads {
-			cmds = read.ask(b, space, cmds)
-			ends = append(ends, len(cmds))
+	span := startSpan(ctx, cmds[0].Commands()[0], len(cmds))
+	p := readPlans.Get().(*readPlan)
+	p.record(s, from, cmds)
+
+	// The heartbeat bounds the first attempt, so it need not watch a context
+	// whose deadline lies beyond that bound.
+	deadline := time.Now().Add(s.readTimeout())
+	attemptCtx := ctx
+	if limit, ok := ctx.Deadline(); ok && limit.After(deadline) && ctx.Err() == nil {
+		attemptCtx = context.Background()
+	}
+	results := p.send(attemptCtx, cmds)
+	if slices.ContainsFunc(results, worthRereading) {
+		p.mend(ctx, deadline, results)
+	}
+
+	p.reset()
+	readPlans.Put(p)
+	if span != nil {
+		endSpan(span, slices.ContainsFunc(results, func(r rueidis.RedisResult) bool {
+			return r.Error() != nil && !rueidis.IsRedisNil(r.Error())
+		}))
+	}
+	return results
+}
+
+func (s *Store) readTimeout() time.Duration { return s.options.Timeout * 49 / 100 }
+
+func worthRereading(result rueidis.RedisResult) bool {
+	err := result.Error()
+	return err != nil && (result.NonRedisError() != nil || turnedAway(err))
+}
+
+// readPlan remembers a pipeline. rueidis recycles a command once it is
+// answered, even by a redirection, so a retry builds it again from here.
+type readPlan struct {
+	store  *Store
+	from   source
+	words  []string
+	steps  []readStep
+	groups []readGroup
+
+	slotGroups map[int]int // each slot's place in groups
+}
+
+type readStep struct {
+	slot     int
+	from, to int // in words
+}
+
+// readGroup is the part of a pipeline that goes to one shard.
+type readGroup struct {
+	owner, node *redisNode
+	cmds        []rueidis.Completed
+	places      []int
+}
+
+var readPlans = sync.Pool{New: func() any { return &readPlan{slotGroups: map[int]int{}} }}
+
+func (p *readPlan) record(s *Store, from source, cmds []rueidis.Completed) {
+	p.store, p.from = s, from
+	for i := range cmds {
+		start := len(p.words)
+		p.words = append(p.words, cmds[i].Commands()...)
+		p.steps = append(p.steps, readStep{slot: int(cmds[i].Slot()) % slotCount, from: start, to: len(p.words)})
+	}
+}
+
+func (p *readPlan) reset() {
+	clear(p.words)
+	clear(p.slotGroups)
+	p.words, p.steps, p.groups = p.words[:0], p.steps[:0], p.groups[:0]
+}
+
+// send makes the first attempt, on all nodes side by side.
+func (p *readPlan) send(ctx context.Context, cmds []rueidis.Completed) []rueidis.RedisResult {
+	s := p.store
+	s.roundTrips.Add(1)
+	if slot := p.steps[0].slot; !slices.ContainsFunc(p.steps, func(step readStep) bool { return step.slot != slot }) {
+		owner, _ := s.ownerOf(slot)
+		return p.choose(owner).do(ctx, cmds)
+	}
+	for i := range p.steps {
+		group := p.groupOf(p.steps[i].slot)
+		group.cmds, group.places = append(group.cmds, cmds[i]), append(group.places, i)
+	}
+	if len(p.groups) == 1 {
+		return p.groups[0].node.do(ctx, cmds)
+	}
+	return p.fanOut(ctx)
+}
+
+func (p *readPlan) fanOut(ctx context.Context) []rueidis.RedisResult {
+	results := make([]rueidis.RedisResult, len(p.steps))
+	run := func(group *readGroup) {
+		for i, result := range group.node.do(ctx, group.cmds) {
+			results[group.places[i]] = result
 		}
-		results := s.read(ctx, from, cmds...)
-		var again []Read
-		start := 0
-		for i, read := range reads {
-			if more, err := read.take(results[start:ends[i]]); err != nil {
-				read.fail(unavailable("reading links", err))
-			} else if more {
-				again = append(again, read)
+	}
+	var others sync.WaitGroup
+	for i := 1; i < len(p.groups); i++ {
+		others.Go(func() { run(&p.groups[i]) })
+	}
+	run(&p.groups[0])
+	others.Wait()
+	return results
+}
+
+// groupOf keeps a slot's steps together, even if it changes hands just now.
+func (p *readPlan) groupOf(slot int) *readGroup {
+	if i, ok := p.slotGroups[slot]; ok {
+		return &p.groups[i]
+	}
+	owner, _ := p.store.ownerOf(slot)
+	for i := range p.groups {
+		if p.groups[i].owner == owner {
+			p.slotGroups[slot] = i
+			return &p.groups[i]
+		}
+	}
+	p.slotGroups[slot] = len(p.groups)
+	p.groups = slices.Grow(p.groups, 1)[:len(p.groups)+1]
+	group := &p.groups[len(p.groups)-1]
+	*group = readGroup{owner: owner, node: p.choose(owner), cmds: group.cmds[:0], places: group.places[:0]}
+	return group
+}
+
+// choose picks at random among the nodes of owner's shard that may answer.
+func (p *readPlan) choose(owner *redisNode) *redisNode {
+	if owner == nil || p.from == fromPrimary || !p.store.options.ReplicaReads {
+		return owner
+	}
+	listed := owner.listed.Load()
+	if listed == nil {
+		return owner
+	}
+	chosen, fit := owner, 0
+	ownerUp := owner.health.Load().up()
+	if ownerUp {
+		fit++
+	}
+	for _, replica := range listed.replicas {
+		if health := replica.health.Load(); health.servesCopies && health.up() && (health.linked || !ownerUp) {
+			if fit++; rand.IntN(fit) == 0 {
+				chosen = replica
 			}
-			start = ends[i]
 		}
-		reads = again
 	}
+	return chosen
 }
 
-// Failure is the error of a Read.
-type Failure struct{ Err error }
-
-func (f *Failure) fail(err error) { f.Err = err }
-
-// NamesRead finds an item's names, in no useful order.
-type NamesRead struct {
-	Relation Relation
-	Item     string
-
-	Names []string
-	Failure
-}
-
-func (r *NamesRead) ask(b rueidis.Builder, space Space, cmds rueidis.Commands) rueidis.Commands {
-	return append(cmds, b.Zrange().Key(itemKey(space.tagOf(r.Item), r.Relation, r.Item)).Min("0").Max("-1").Build())
-}
-
-func (r *NamesRead) take(results []rueidis.RedisResult) (more bool, err error) {
-	r.Names, err = results[0].AsStrSlice()
-	return false, err
-}
-
-// Never is the time of a link that is not there. It is later than any other.
-const Never int64 = 1 << 62
-
-// TimesRead finds when an item got each of some names.
-type TimesRead struct {
-	Relation Relation
-	Item     string
-	Names    []string
-
-	Times []int64 // Never for a name that it lacks
-	Failure
-}
-
-func (r *TimesRead) ask(b rueidis.Builder, space Space, cmds rueidis.Commands) rueidis.Commands {
-	return append(cmds, b.Zmscore().Key(itemKey(space.tagOf(r.Item), r.Relation, r.Item)).Member(r.Names...).Build())
-}
-
-func (r *TimesRead) take(results []rueidis.RedisResult) (bool, error) {
-	scores, err := results[0].ToArray()
+// do sends a pipeline on the shared connection. A nil node serves nothing.
+func (n *redisNode) do(ctx context.Context, cmds []rueidis.Completed) []rueidis.RedisResult {
+	if n == nil {
+		return failAll(len(cmds), errNoOwner)
+	}
+	conn, err := n.reader()
 	if err != nil {
-		return false, err
+		return failAll(len(cmds), err)
 	}
-	r.Times = make([]int64, len(scores))
-	for i := range scores {
-		if r.Times[i] = Never; !scores[i].IsNil() {
-			at, err := scores[i].AsFloat64()
-			if err != nil {
-				return false, err
-			}
-			r.Times[i] = int64(at)
-		}
+	if len(cmds) == 1 {
+		return []rueidis.RedisResult{conn.Do(ctx, cmds[0])}
 	}
-	return false, nil
+	return conn.DoMulti(ctx, cmds...)
 }
 
-// CountRead finds how many items have a name.
-type CountRead struct {
-	Subject
-
-	Count int64
-	Failure
-}
-
-func (r *CountRead) ask(b rueidis.Builder, space Space, cmds rueidis.Commands) rueidis.Commands {
-	return append(cmds, b.Zscore().Key(countsKey(space.tagOf(r.Name), r.Relation)).Member(r.Name).Build())
-}
-
-func (r *CountRead) take(results []rueidis.RedisResult) (bool, error) {
-	score, err := results[0].AsFloat64()
-	if r.Count = int64(-score); rueidis.IsRedisNil(err) {
-		return false, nil
-	}
-	return false, err
-}
-
-// TotalsRead sums what the partitions count.
-type TotalsRead struct {
-	TagLinks, UserLinks int64
-	TagEdits            int64 // rises whenever a tag's count changes
-	Failure
-}
-
-func (r *TotalsRead) ask(b rueidis.Builder, space Space, cmds rueidis.Commands) rueidis.Commands {
-	for _, tag := range space.tags {
-		cmds = append(cmds, askTotals(b, tag))
-	}
-	return cmds
-}
-
-func (r *TotalsRead) take(results []rueidis.RedisResult) (bool, error) {
-	for _, result := range results {
-		t, err := parseTotals(result)
-		if err != nil {
-			return false, err
-		}
-		r.TagLinks, r.UserLinks, r.TagEdits = r.TagLinks+t.tagLinks, r.UserLinks+t.userLinks, r.TagEdits+t.edits
-	}
-	return false, nil
-}
-
-// totals is what lua/lib/meta.lua keeps for a partition.
-type totals struct{ tagLinks, userLinks, writes, edits int64 }
-
-func askTotals(b rueidis.Builder, tag string) rueidis.Completed {
-	return b.Hmget().Key(metaKey(tag)).Field("links:t", "links:u", "writes", "edits").Build()
-}
-
-func parseTotals(result rueidis.RedisResult) (totals, error) {
-	n, err := result.AsIntSlice()
-	if err != nil {
-		return totals{}, err
-	}
-	return totals{n[0], n[1], n[2], n[3]}, nil
+func failAll(count int, err error) []rueidis.RedisResult {
+	return slices.Repeat([]rueidis.RedisResult{rueidis.NewErrorResult(err)}, count)
 }

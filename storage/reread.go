@@ -48,7 +48,7 @@ func (p *readPlan) readSlot(ctx context.Context, slot int, places []int) []rueid
 	s.roundTrips.Add(1)
 	owner, _ := s.ownerOf(slot)
 	node := owner
-	if owner != nil && (owner.health.Load().conn == nil || owner.health.Load().conn.broken()) {
+	if owner != nil && !owner.health.Load().up() {
 		node = p.choose(owner)
 	}
 	cmds := make([]rueidis.Completed, len(places))

@@ -63,6 +63,8 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	switch {
 	case options.MinReplicas < 0:
 		return nil, fmt.Errorf("--min-replicas is %d; give 0 or more", options.MinReplicas)
+	case options.Timeout < 0:
+		return nil, fmt.Errorf("--timeout is %s; give a positive time", options.Timeout)
 	case s.Embedded() && (options.MinReplicas > 0 || options.ReplicaReads):
 		return nil, errors.New("the embedded store has no replicas; drop --min-replicas and --replica-reads, or give --redis")
 	case s.Embedded():

@@ -30,8 +30,7 @@ type Options struct {
 	Settings  []string // redis.conf lines, which override the recommended ones
 	FirstPort int      // 0 takes free ports
 	Detached  bool     // the nodes outlive this process and its terminal
-	// Front returns the port of a proxy for a node's port, which the node then announces.
-	Front func(port int) (int, error)
+	Proxied   bool     // each node announces a Proxy, which clients and replicas then use
 }
 
 // Cluster is a set of running nodes. It starts with the primaries first.
@@ -85,6 +84,23 @@ func (c *Cluster) start(ctx context.Context) error {
 			return err
 		}
 	}
+	return c.announce(ctx, c.Nodes[shards:])
+}
+
+// announce spreads the news of replicas faster than gossip would. The cluster
+// lists a replica only once it has been sent something.
+func (c *Cluster) announce(ctx context.Context, replicas []*Node) error {
+	for _, replica := range replicas {
+		err := process.Poll(ctx, func() error {
+			if replica.Info(ctx, "master_link_status") != "up" || replica.Info(ctx, "slave_repl_offset") == "0" {
+				return fmt.Errorf("%s has not synced", replica.Addr)
+			}
+			return meet(ctx, replica, c.Nodes)
+		})
+		if err != nil {
+			return err
+		}
+	}
 	return c.AwaitHealthy(ctx)
 }
 
@@ -101,10 +117,11 @@ func (c *Cluster) startNode(ctx context.Context) (*Node, error) {
 		return nil, err
 	}
 	announced := node.Port
-	if o.Front != nil {
-		if announced, err = o.Front(node.Port); err != nil {
+	if o.Proxied {
+		if announced, err = process.FreePort(); err != nil {
 			return nil, err
 		}
+		node.Proxy = &Proxy{addr: process.Loopback(announced), target: process.Loopback(node.Port)}
 	}
 	node.Addr = process.Loopback(announced)
 	if node.Dir, err = filepath.Abs(filepath.Join(o.Dir, strconv.Itoa(node.Port))); err != nil {
@@ -115,7 +132,7 @@ func (c *Cluster) startNode(ctx context.Context) (*Node, error) {
 	if o.Primaries > 0 {
 		config += fmt.Sprintf("cluster-enabled yes\ncluster-port %d\ncluster-announce-ip 127.0.0.1\n", node.BusPort)
 	}
-	if o.Front != nil {
+	if o.Proxied {
 		config += fmt.Sprintf("cluster-announce-port %d\n", announced)
 	}
 	config += strings.Join(o.Settings, "\n") + "\n"
@@ -128,6 +145,9 @@ func (c *Cluster) startNode(ctx context.Context) (*Node, error) {
 
 func meet(ctx context.Context, node *Node, others []*Node) error {
 	for _, other := range others {
+		if other == node {
+			continue
+		}
 		host, port, _ := strings.Cut(other.Addr, ":")
 		if err := node.Do(ctx, "CLUSTER", "MEET", host, port, strconv.Itoa(other.BusPort)).Error(); err != nil {
 			return err
@@ -156,7 +176,7 @@ func (c *Cluster) AddShard(ctx context.Context) (*Node, error) {
 			return nil, err
 		}
 	}
-	return c.Nodes[first], c.AwaitHealthy(ctx)
+	return c.Nodes[first], c.announce(ctx, c.Nodes[first+1:])
 }
 
 // URL returns the value for --redis.

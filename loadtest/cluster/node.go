@@ -20,6 +20,8 @@ import (
 type Node struct {
 	*process.Process `json:"-"` // nil in a cluster that Load returned
 
+	Proxy *Proxy `json:"-"` // nil unless the cluster is Proxied
+
 	Dir     string
 	Server  string // the program
 	Port    int
@@ -41,12 +43,25 @@ func (n *Node) Restart(ctx context.Context) error {
 		return fmt.Errorf("starting Redis (install Debian's redis-server, or name another server): %w", err)
 	}
 	n.Process = started
+	if n.Proxy != nil {
+		if err := n.Proxy.open(); err != nil {
+			return err
+		}
+	}
 	return n.Await(ctx, func() error {
 		if !n.running(ctx) || n.Info(ctx, "loading") != "0" {
 			return fmt.Errorf("%s is not up", n.Addr)
 		}
 		return nil
 	})
+}
+
+// Kill is kill -9. The node's proxy goes with it, and what that was holding.
+func (n *Node) Kill() {
+	n.Process.Kill()
+	if n.Proxy != nil {
+		n.Proxy.close()
+	}
 }
 
 // running reports whether this node, and no other server, is on its port.

@@ -1,0 +1,71 @@
+package storage
+
+import (
+	"log/slog"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"tagwell/loadtest/cluster"
+)
+
+func openingError(t *testing.T, options Options) error {
+	t.Helper()
+	options.Logger = slog.New(slog.DiscardHandler)
+	s, err := Open(t.Context(), options)
+	if err == nil {
+		s.Close()
+	}
+	return err
+}
+
+func TestStartUpChecksNameTheFix(t *testing.T) {
+	t.Parallel()
+	r := startOwnRedis(t, cluster.Options{Settings: []string{"appendonly no", "maxmemory-policy allkeys-lru"}})
+	node, options := r.Nodes[0], Options{URL: r.URL()}
+
+	require.ErrorContains(t, openingError(t, options), `set "maxmemory-policy noeviction"`)
+	r.do(node, "CONFIG", "SET", "maxmemory-policy", "volatile-lru")
+	require.ErrorContains(t, openingError(t, options), `set "appendonly yes", add a replica, or accept the risk with --allow-volatile`)
+	require.Equal(t, "", node.Info(t.Context(), "db0"), "a refused start writes nothing")
+
+	options.AllowVolatile = true
+	require.Equal(t, "1", openTested(t, options).value(formatKey()))
+	require.ErrorContains(t, openingError(t, Options{URL: r.URL(), ReplicaReads: true}), "needs a cluster")
+	r.do(node, "SET", formatKey(), "2")
+	require.ErrorContains(t, openingError(t, options), "upgrade Tagwell")
+	r.do(node, "REPLICAOF", "127.0.0.1", "0")
+	require.ErrorContains(t, openingError(t, options), "the primary's address")
+}
+
+func TestRedisBeforeVersion7IsRefused(t *testing.T) {
+	require.ErrorContains(t, checkServer("a:1", serverInfo{"redis_version": "6.2.14"}), "use Redis 7.0 or later")
+	require.NoError(t, checkServer("a:1", serverInfo{"redis_version": "10.0.1"}))
+}
+
+func TestStoreStartsWithoutRedisAndRecoversByItself(t *testing.T) {
+	t.Parallel()
+	r := startOwnRedis(t, cluster.Options{})
+	r.Nodes[0].Kill()
+	s := openTested(t, Options{URL: r.URL()})
+
+	for _, want := range []string{"1", "2"} {
+		requireOutage(t, s.Ping(t.Context()))
+		requireOutage(t, s.count(t.Context(), interactive, "{a}", "n"))
+		require.NoError(t, r.Nodes[0].Restart(t.Context()))
+		s.awaitCount("{a}", "n")
+		require.NoError(t, s.Ping(t.Context()))
+		require.Equal(t, want, s.value("{a}n"))
+		r.Nodes[0].Kill()
+	}
+}
+
+func TestRunFailsWhenALateStartUpCheckDoes(t *testing.T) {
+	t.Parallel()
+	r := startOwnRedis(t, cluster.Options{Settings: []string{"maxmemory-policy allkeys-lfu"}})
+	r.Nodes[0].Kill()
+	s := openTested(t, Options{URL: r.URL()})
+	require.NoError(t, r.Nodes[0].Restart(t.Context()))
+	require.ErrorContains(t, <-s.ended, "maxmemory-policy")
+	requireOutage(t, s.count(t.Context(), interactive, "{a}", "n"))
+}
