@@ -1,5 +1,10 @@
 package storage
 
+import (
+	"cmp"
+	"strings"
+)
+
 // Relation is one kind of link from items to names.
 type Relation string
 
@@ -15,9 +20,16 @@ type Position struct {
 	Item string
 }
 
-// Before reports whether p comes first in a list read oldest first.
-func (p Position) Before(q Position) bool {
-	return p.At < q.At || p.At == q.At && p.Item < q.Item
+// Compare orders two positions as a reader meets them.
+func (p Position) Compare(q Position, oldestFirst bool) int {
+	order := cmp.Compare(p.At, q.At)
+	if order == 0 {
+		order = strings.Compare(p.Item, q.Item)
+	}
+	if oldestFirst {
+		return order
+	}
+	return -order
 }
 
 // Named is one link as its item holds it.

@@ -1,0 +1,102 @@
+-- Adds, removes or sets names on items, in both directions. Each edit is all or nothing.
+-- Args:    those of lib/source, most names on an item, most links here ('0' for any number),
+--          JSON of edits, each {mode, relation, item, name, time, name, time, ...} for another item,
+--          JSON of tag -> the tags being merged into it ('' if none)
+-- Replies: those of lib/source, with for each edit {marks, removed names...}, where marks has a
+--          1 for each name added and a 0 for each other, or is "item_full" or "product_full";
+--          {"unplaced", names...} if a set would remove names whose partition it was not told
+-- Cost:    linear in names
+-- Repeat:  changes nothing
+local mostNames, mostLinks = tonumber(ARGV[4]), tonumber(ARGV[5])
+local edits = cjson.decode(ARGV[6])
+local merging = ARGV[7] ~= '' and cjson.decode(ARGV[7])
+local none = {}
+
+local function formerNames(relation, name)
+  return merging and relation == 't' and merging[name] or none
+end
+
+local function has(key, relation, name)
+  if call('ZSCORE', key, name) then return true end
+  for _, former in ipairs(formerNames(relation, name)) do
+    if call('ZSCORE', key, former) then return true end
+  end
+  return false
+end
+
+-- Returns the links that an edit removes, as name and time in turn.
+local function leaving(edit, key)
+  local links = {}
+  if edit[1] == 'remove' then
+    for i = 4, #edit, 2 do
+      local at = call('ZSCORE', key, edit[i])
+      if at then
+        links[#links + 1] = edit[i]
+        links[#links + 1] = at
+      end
+    end
+    return links
+  end
+  local kept = {}
+  for i = 4, #edit, 2 do
+    kept[edit[i]] = true
+    for _, former in ipairs(formerNames(edit[2], edit[i])) do kept[former] = true end
+  end
+  local all = call('ZRANGE', key, '0', '-1', 'WITHSCORES')
+  for i = 1, #all, 2 do
+    if not kept[all[i]] then
+      links[#links + 1] = all[i]
+      links[#links + 1] = all[i + 1]
+    end
+  end
+  return links
+end
+
+local unplaced = {'unplaced'}
+for _, edit in ipairs(edits) do
+  if edit[1] ~= 'add' then
+    edit.leaving = leaving(edit, itemKey(edit[2], edit[3]))
+    for i = 1, #edit.leaving, 2 do
+      if places and not places[edit.leaving[i]] then unplaced[#unplaced + 1] = edit.leaving[i] end
+    end
+  end
+end
+if #unplaced > 1 then return unplaced end
+
+local function change(edit)
+  local mode, relation, item, gone = edit[1], edit[2], edit[3], edit.leaving or none
+  local key = itemKey(relation, item)
+  local size = call('ZCARD', key)
+  local marks, new, n = '', {}, 0
+  for i = 4, #edit, 2 do
+    if places then await(edit[i]) end
+    if mode == 'remove' or (size > 0 and has(key, relation, edit[i])) then
+      marks = marks .. '0'
+    else
+      marks = marks .. '1'
+      new[n + 1], new[n + 2] = edit[i + 1], edit[i]
+      n = n + 2
+    end
+  end
+
+  local growth = (n - #gone) / 2
+  if n > 0 and size + growth > mostNames then return {'item_full'} end
+  if growth > 0 and mostLinks > 0 and meta.links[relation] + growth > mostLinks then return {'product_full'} end
+  meta.links[relation] = meta.links[relation] + growth
+  if mode == 'set' then awaitRemovals(relation, item) end
+
+  -- Adding comes first: a full Redis refuses only a script's first write.
+  if n > 0 then call('ZADD', key, unpack(new)) end
+  for i = 1, n, 2 do send('+', relation, new[i + 1], item, new[i]) end
+  local result = {marks}
+  for i = 1, #gone, 2 do
+    call('ZREM', key, gone[i])
+    send('-', relation, gone[i], item, gone[i + 1])
+    result[#result + 1] = gone[i]
+  end
+  return result
+end
+
+local results = {}
+for i, edit in ipairs(edits) do results[i] = change(edit) end
+return commit(results)
