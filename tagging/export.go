@@ -1,0 +1,114 @@
+package tagging
+
+import (
+	"context"
+	"time"
+
+	"tagwell/problem"
+	"tagwell/storage"
+	"tagwell/tenancy"
+)
+
+const (
+	listsPerRound = 64
+	linksPerList  = 128 // of many lists side by side, which is all of most
+	linksPerPage  = 2_000
+)
+
+// EachLink walks a relation's links, in no order. It is no snapshot: a link added
+// or removed meanwhile may or may not come, but every other does, once.
+//
+// It fails with CONFLICT if a merge starts meanwhile, since that can carry links
+// from a list that is yet to come into one that has been.
+func (s *Service) EachLink(ctx context.Context, product string, r Relation, fn func(Link) error) error {
+	p, err := s.tenants.Refresh(ctx, product)
+	if err != nil {
+		return err
+	}
+	emit := func(name string, edges []ItemEdge) error {
+		for _, edge := range edges {
+			if err := fn(Link{r, edge.Item, name, new(time.UnixMilli(edge.At).UTC())}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	var lists []storage.Subject
+	seen := map[string]struct{}{}
+	err = s.store.EachCount(ctx, p.Space, r, func(row storage.NameCount) error {
+		subject := storage.Subject{Relation: r, Name: row.Name}
+		if _, again := seen[row.Name]; again || p.BeingDeleted(subject) || r == Tags && inFlux(p, row.Name) {
+			return nil
+		}
+		seen[row.Name] = struct{}{}
+		if lists = append(lists, subject); len(lists) < listsPerRound {
+			return nil
+		}
+		full := lists
+		lists = nil
+		return s.eachList(ctx, p, full, emit)
+	})
+	if err == nil {
+		err = s.eachList(ctx, p, lists, emit)
+	}
+	if err != nil || r != Tags {
+		return err
+	}
+	for tag := range p.Merging {
+		if err := s.eachMergedList(ctx, p, tag, emit); err != nil {
+			return err
+		}
+	}
+	return s.checkNoNewMerge(ctx, p)
+}
+
+func (s *Service) eachList(ctx context.Context, p *tenancy.Product, lists []storage.Subject, emit func(string, []ItemEdge) error) error {
+	heads, reads := make([]storage.ListRead, len(lists)), make([]storage.Read, len(lists))
+	for i, subject := range lists {
+		heads[i], reads[i] = storage.ListRead{Subject: subject, Oldest: true, Limit: linksPerList}, &heads[i]
+	}
+	s.store.LoadCurrent(ctx, p.Space, reads...)
+	for _, read := range heads {
+		for {
+			if read.Err != nil {
+				return read.Err
+			}
+			if err := emit(read.Name, read.Links); err != nil {
+				return err
+			}
+			if len(read.Links) < read.Limit {
+				break
+			}
+			read = storage.ListRead{Subject: read.Subject, Oldest: true, After: &read.Links[len(read.Links)-1], Limit: linksPerPage}
+			s.store.LoadCurrent(ctx, p.Space, &read)
+		}
+	}
+	return nil
+}
+
+func (s *Service) eachMergedList(ctx context.Context, p *tenancy.Product, tag string, emit func(string, []ItemEdge) error) error {
+	q := search{span: storage.ListRead{Oldest: true}, driver: anyOf(p, Tags, tag), load: s.store.LoadCurrent}
+	for {
+		var page ItemPage
+		if err := q.run(ctx, p, largestRound, &page); err != nil {
+			return err
+		}
+		if err := emit(tag, page.Edges); err != nil || !page.HasNext {
+			return err
+		}
+		q.span.After = page.end()
+	}
+}
+
+func (s *Service) checkNoNewMerge(ctx context.Context, before *tenancy.Product) error {
+	now, err := s.tenants.Refresh(ctx, before.ID())
+	if err != nil {
+		return err
+	}
+	for from, to := range now.Synonyms {
+		if before.Synonyms[from] != to {
+			return problem.New(problem.Conflict, "a synonym was added during the export, so links may be missing from it; export again")
+		}
+	}
+	return nil
+}

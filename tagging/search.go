@@ -1,0 +1,141 @@
+package tagging
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"tagwell/storage"
+	"tagwell/tenancy"
+)
+
+const (
+	// mostExamined bounds the items that one search looks at. Past it, the page
+	// comes back short, with a cursor.
+	mostExamined = 2_000
+	largestRound = 500
+)
+
+// term is a set of stored names. An item matches if it has any of them.
+type term struct {
+	relation Relation
+	names    []string
+}
+
+// search walks the lists of one term, and keeps the items that match others.
+// It serves findItems, and the list of a tag that others are being merged into.
+type search struct {
+	load     loader
+	span     storage.ListRead // the order and the bounds
+	driver   term
+	required []term
+	excluded []string // tags
+}
+
+func (q search) run(ctx context.Context, p *tenancy.Product, first int, page *ItemPage) error {
+	var found []ItemEdge
+	q.span.Limit = first + 1
+	for examined := 0; ; {
+		candidates, err := q.candidates(ctx, p)
+		if err != nil {
+			return err
+		}
+		matches, err := q.matching(ctx, p, candidates)
+		if err != nil {
+			return err
+		}
+		if found = append(found, matches...); len(found) > first || len(candidates) < q.span.Limit {
+			page.fill(found, first, nil)
+			return nil
+		}
+		q.span.After = &candidates[len(candidates)-1]
+		// Reading many lists side by side is work too, even if few of their items are examined.
+		lists := len(q.driver.names)
+		if examined += len(candidates) * max(1, lists/2); examined >= mostExamined {
+			page.fill(found, first, q.span.After)
+			return nil
+		}
+		q.span.Limit = max(first+1, min(q.span.Limit*4, largestRound, (mostExamined-examined)/max(1, lists/2)))
+	}
+}
+
+// candidates returns the next links of the driver's lists, in order. Lists are read
+// in the order in which a merge moves links, and the merge adds before it
+// removes, so a link on the move is seen at least once.
+func (q search) candidates(ctx context.Context, p *tenancy.Product) ([]ItemEdge, error) {
+	stages := map[int64][]storage.Read{}
+	reads := make([]storage.ListRead, len(q.driver.names))
+	for i, name := range q.driver.names {
+		reads[i] = q.span
+		reads[i].Subject = storage.Subject{Relation: q.driver.relation, Name: name}
+		left := cmp.Or(p.Leaving[reads[i].Subject].Since, storage.Never)
+		stages[left] = append(stages[left], &reads[i])
+	}
+	for _, left := range slices.Sorted(maps.Keys(stages)) {
+		q.load(ctx, p.Space, stages[left]...)
+	}
+	var links []ItemEdge
+	for _, read := range reads {
+		if read.Err != nil {
+			return nil, read.Err
+		}
+		links = append(links, read.Links...)
+	}
+	slices.SortFunc(links, func(a, b ItemEdge) int { return a.Compare(b, q.span.Oldest) })
+	links = slices.Compact(links)
+	return links[:min(len(links), q.span.Limit)], nil
+}
+
+// matching asks the candidates' items. One that is in several of the driver's
+// lists counts at its earliest time alone, which is what shows it once over any
+// number of pages.
+func (q search) matching(ctx context.Context, p *tenancy.Product, candidates []ItemEdge) ([]ItemEdge, error) {
+	terms := slices.Clip(q.required)
+	if len(q.driver.names) > 1 {
+		terms = append(terms, q.driver)
+	}
+	asked := map[Relation][]string{}
+	offsets := make([]int, len(terms))
+	if len(q.excluded) > 0 {
+		asked[Tags] = slices.Clone(q.excluded)
+	}
+	for i, t := range terms {
+		offsets[i], asked[t.relation] = len(asked[t.relation]), append(asked[t.relation], t.names...)
+	}
+	if len(asked) == 0 {
+		return candidates, nil
+	}
+
+	times := map[Relation][]storage.TimesRead{}
+	reads := make([]storage.Read, 0, len(asked)*len(candidates))
+	for relation, names := range asked {
+		answers := make([]storage.TimesRead, len(candidates))
+		for i, candidate := range candidates {
+			answers[i] = storage.TimesRead{Relation: relation, Item: candidate.Item, Names: names}
+			reads = append(reads, &answers[i])
+		}
+		times[relation] = answers
+	}
+	q.load(ctx, p.Space, reads...)
+	for _, answers := range times {
+		for _, answer := range answers {
+			if answer.Err != nil {
+				return nil, answer.Err
+			}
+		}
+	}
+
+	var matches []ItemEdge
+	for i, candidate := range candidates {
+		match := len(q.excluded) == 0 || slices.Min(times[Tags][i].Times[:len(q.excluded)]) == storage.Never
+		for j, t := range terms {
+			earliest := slices.Min(times[t.relation][i].Times[offsets[j]:][:len(t.names)])
+			match = match && earliest != storage.Never && (j < len(q.required) || earliest == candidate.At)
+		}
+		if match {
+			matches = append(matches, candidate)
+		}
+	}
+	return matches, nil
+}
