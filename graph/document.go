@@ -1,0 +1,107 @@
+package graph
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/gqlerror"
+	"github.com/vektah/gqlparser/v2/parser"
+	"github.com/vektah/gqlparser/v2/validator/core"
+	"github.com/vektah/gqlparser/v2/validator/rules"
+
+	"tagwell/names"
+	"tagwell/problem"
+)
+
+// document is one valid operation. Its fragment spreads point to their definitions.
+type document struct {
+	operation *ast.OperationDefinition
+	extent    extent
+	tokens    int
+	bytes     int
+}
+
+// readDocument parses and validates a query. Even beside an error, the
+// document says how many tokens were read.
+func readDocument(schema *ast.Schema, query, operationName string) (doc *document, err error) {
+	doc = &document{bytes: len(query)}
+	text := &ast.Source{Input: query}
+	if doc.tokens, err = countTokens(text); err != nil {
+		return doc, err
+	}
+	parsed, err := parser.ParseQuery(text)
+	if err != nil {
+		return doc, syntaxError(err)
+	}
+	if doc.operation, err = chooseOperation(parsed.Operations, operationName); err != nil {
+		return doc, err
+	}
+	if doc.extent, err = measure(parsed, doc.operation); err != nil {
+		return doc, err
+	}
+	if faults := validate(schema, parsed); len(faults) > 0 {
+		return doc, faults
+	}
+	return doc, nil
+}
+
+func syntaxError(err error) error { return invalidQuery{gqlerror.WrapIfUnwrapped(err)} }
+
+func chooseOperation(operations ast.OperationList, name string) (*ast.OperationDefinition, error) {
+	switch {
+	case len(operations) == 0:
+		return nil, problem.New(problem.BadInput, `the request has no operation; send a query such as {"query":"{ product { id } }"}`)
+	case name == "" && len(operations) > 1:
+		return nil, problem.New(problem.BadInput, "the query has several operations; choose one with operationName")
+	}
+	operation := operations.ForName(name)
+	if operation == nil {
+		return nil, problem.New(problem.BadInput, "the query has no operation named %s; correct operationName", names.Quote(name))
+	}
+	return operation, nil
+}
+
+// validationRules are the specification's, but for the one on merging fields.
+// That compares every pair of them; the compiler checks the same in one pass.
+var validationRules = func() (list []core.RuleFunc) {
+	byName := rules.NewDefaultRules().GetInner()
+	delete(byName, rules.OverlappingFieldsCanBeMergedRule.Name)
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		list = append(list, byName[name])
+	}
+	return list
+}()
+
+type enoughErrors struct{}
+
+func validate(schema *ast.Schema, doc *ast.QueryDocument) (faults invalidQuery) {
+	// Each error costs a search for near misses, and only a panic stops the walk.
+	defer func() {
+		if value := recover(); value != nil && value != (enoughErrors{}) {
+			panic(value)
+		}
+	}()
+	reported := 0
+	report := func(options ...core.ErrorOption) {
+		fault := &gqlerror.Error{}
+		for _, apply := range options {
+			apply(fault)
+		}
+		// A fault in a fragment is found once for each definition that reaches it.
+		if !slices.ContainsFunc(faults, func(seen *gqlerror.Error) bool {
+			return seen.Message == fault.Message && slices.Equal(seen.Locations, fault.Locations)
+		}) {
+			faults = append(faults, fault)
+		}
+		if reported++; reported == maxValidationErrors {
+			panic(enoughErrors{})
+		}
+	}
+	var observers core.Events
+	for _, rule := range validationRules {
+		rule(&observers, report)
+	}
+	core.Walk(schema, doc, &observers)
+	return faults
+}
