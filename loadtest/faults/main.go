@@ -16,21 +16,23 @@ import (
 )
 
 type settings struct {
-	binary, server string
-	rounds         int
-	seed           uint64
-	only           string
-	proofs         bool
-	nodeTimeout    time.Duration
+	binary, server, cli string
+	rounds              int
+	seed                uint64
+	only                string
+	restores, proofs    bool
+	nodeTimeout         time.Duration
 }
 
 func main() {
 	var s settings
 	flag.StringVar(&s.binary, "tagwell", "bin/tagwell", "the program under test")
 	flag.StringVar(&s.server, "server", "redis-server", "the Redis program; with Valkey 9, slots also move atomically")
+	flag.StringVar(&s.cli, "cli", "redis-cli", "the Redis client that takes the backup")
 	flag.IntVar(&s.rounds, "rounds", 50, "number of rounds; 0 runs each fault once")
 	flag.Uint64Var(&s.seed, "seed", 1, "seed for the order of faults, their victims and the writes")
 	flag.StringVar(&s.only, "only", "", "the faults to run, with commas: "+strings.Join(faultNames(), ", "))
+	flag.BoolVar(&s.restores, "restore", true, "after the rounds, back up under load and restore")
 	flag.BoolVar(&s.proofs, "proofs", true, "end by showing that the checks can fail")
 	flag.DurationVar(&s.nodeTimeout, "node-timeout", 1500*time.Millisecond, "cluster-node-timeout; raise it on a busy machine")
 	flag.Parse()
@@ -68,6 +70,11 @@ func run(ctx context.Context, s settings) error {
 	err = r.start(ctx)
 	if err == nil {
 		err = r.playRounds(ctx, chosen)
+	}
+	if err == nil && s.restores {
+		if err = r.backUpAndRestore(ctx); err != nil {
+			err = fmt.Errorf("backup and restore: %w", err)
+		}
 	}
 	if err == nil && s.proofs {
 		err = r.proveChecksCanFail(ctx)

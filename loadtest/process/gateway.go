@@ -17,6 +17,7 @@ type Gateway struct {
 	*Process
 	URL        string
 	MetricsURL string
+	DataDir    string
 
 	binary, dir string
 	args        []string
@@ -38,9 +39,9 @@ func StartGateway(ctx context.Context, binary, dir string, flags ...string) (*Ga
 	}
 	g := &Gateway{
 		URL: "http://" + Loopback(port), MetricsURL: "http://" + Loopback(metricsPort) + "/metrics",
-		binary: binary, dir: dir,
-		args: append([]string{"serve", "--listen", Loopback(port), "--metrics-listen", Loopback(metricsPort), "--data", filepath.Join(dir, "data")}, flags...),
+		DataDir: filepath.Join(dir, "data"), binary: binary, dir: dir,
 	}
+	g.args = append([]string{"serve", "--listen", Loopback(port), "--metrics-listen", Loopback(metricsPort), "--data", g.DataDir}, flags...)
 	if err := g.Restart(ctx); err != nil {
 		return nil, err
 	}
