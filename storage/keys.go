@@ -4,7 +4,7 @@ import "strconv"
 
 // Every key starts with a hash tag, then a prefix of its own kind, and ends
 // with any user text, so no name can reach another key or slot. lua/lib/keys.lua
-// spells the keys that scripts find for themselves.
+// and suggest.lua spell the keys that scripts find for themselves.
 //
 // Of no product, under {~}, which no product id can spell:
 //
@@ -20,6 +20,9 @@ import "strconv"
 //	jobs                zset    job ids: 0 while running, then the time it ended
 //	job:<id>            hash    kind, state, progress, lease
 //	bucket              hash    the request quota's tokens
+//	suggest             hash    the block list's version; each live snapshot, and the lease on its draft
+//	blocked             hash    texts that are never suggested
+//	piece:<k>:<v>:<n>   string  piece n of version v of a snapshot; k is tags or queries
 //
 // In each partition, under {product} or {product:x}; r is t for tags, u for users:
 //
@@ -32,6 +35,11 @@ import "strconv"
 //	out:<partition>     list    changes on their way to that partition
 //	outboxes            set     partitions with changes on their way
 //	doubts              set     links that a check found wrong, until it collects them
+//	searchlog           stream  searches not yet counted, under ids of <serial>-<time>
+//	searchstate         hash    the log's last serial, its checkpoint, a revision
+//	searches            hash    search text -> its counts by hour, and up to four user hashes
+//	searchranks         zset    search texts, scored by twice their total, plus 1 once public
+//	searchages          zset    search texts, scored by their oldest hour
 
 const globalTag = "{~}"
 
@@ -76,3 +84,16 @@ func shardKey(tag string, r Relation, label, name string) string {
 }
 
 func countsKey(tag string, r Relation) string { return tag + countsKind + string(r) }
+
+func suggestKey(product string) string { return homeTag(product) + "suggest" }
+func blockedKey(product string) string { return homeTag(product) + "blocked" }
+
+func pieceKey(product string, kind SnapshotKind, version, piece int64) string {
+	return homeTag(product) + "piece:" + string(kind) + ":" + decimal(version) + ":" + decimal(piece)
+}
+
+func searchLogKey(tag string) string   { return tag + "searchlog" }
+func searchStateKey(tag string) string { return tag + "searchstate" }
+func searchesKey(tag string) string    { return tag + "searches" }
+func searchRanksKey(tag string) string { return tag + "searchranks" }
+func searchAgesKey(tag string) string  { return tag + "searchages" }

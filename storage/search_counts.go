@@ -1,0 +1,98 @@
+package storage
+
+import (
+	"context"
+	"slices"
+	"strconv"
+)
+
+var saveSearchesScript = newSuggestScript("save_searches")
+
+// SearchesPerSave is the most records that one save may take, to keep its script short.
+const SearchesPerSave = 256
+
+// SearchRecords returns the record of each of some distinct texts; that of an
+// unknown one is empty.
+func (s *Store) SearchRecords(ctx context.Context, shard SearchShard, texts []string) ([]*SearchRecord, error) {
+	b, err := s.builder()
+	if err != nil {
+		return nil, err
+	}
+	stored, err := s.read(ctx, fromPrimary, b.Hmget().Key(searchesKey(shard.tag())).Field(texts...).Build())[0].AsStrSlice()
+	if err != nil {
+		return nil, unavailable("reading search counts", err)
+	}
+	records := make([]*SearchRecord, len(texts))
+	for i, text := range texts {
+		records[i] = s.searchRecord(shard, text, stored[i])
+	}
+	return records, nil
+}
+
+// searchRecord forgets a damaged record, which would else hold up its log for ever.
+func (s *Store) searchRecord(shard SearchShard, text, stored string) *SearchRecord {
+	record, err := decodeSearch(text, stored)
+	if err != nil {
+		s.log.Warn("counting a search from zero", "product", shard.id, "error", err)
+	}
+	return record
+}
+
+// SaveSearches saves records from SearchRecords: all or, with ErrOvertaken,
+// none. It returns how many searches the shard holds.
+func (s *Store) SaveSearches(ctx context.Context, shard SearchShard, records []*SearchRecord) (int64, error) {
+	return s.saveSearches(ctx, bulk, shard, records, "", "", "")
+}
+
+func (s *Store) saveSearches(ctx context.Context, l lane, shard SearchShard, records []*SearchRecord, firstID, lastID, counter string) (int64, error) {
+	public := slices.ContainsFunc(records, func(r *SearchRecord) bool { return r.Public })
+	args := append(make([]string, 0, 4+5*len(records)), flag(public), firstID, lastID, counter)
+	for _, r := range records {
+		args = append(args, r.Text, r.stamp, r.encode(), decimal(r.rank()), decimal(r.oldestHour()))
+	}
+	words, err := verdict(s.write(ctx, l, shard.suggestCall(saveSearchesScript, shard.tag(), args...))[0])
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(words[0], 10, 64)
+}
+
+// RarestSearches returns the texts of a shard's least made searches.
+func (s *Store) RarestSearches(ctx context.Context, shard SearchShard, most int64) ([]string, error) {
+	return s.lowestSearches(ctx, searchRanksKey(shard.tag()), "+inf", most)
+}
+
+// SearchesBefore returns texts whose records hold an hour before the given one.
+func (s *Store) SearchesBefore(ctx context.Context, shard SearchShard, hour, most int64) ([]string, error) {
+	return s.lowestSearches(ctx, searchAgesKey(shard.tag()), decimal(hour-1), most)
+}
+
+func (s *Store) lowestSearches(ctx context.Context, key, upTo string, most int64) ([]string, error) {
+	b, err := s.builder()
+	if err != nil {
+		return nil, err
+	}
+	cmd := b.Zrangebyscore().Key(key).Min("-inf").Max(upTo).Limit(0, most).Build()
+	texts, err := s.read(ctx, fromPrimary, cmd)[0].AsStrSlice()
+	return texts, unavailable("choosing searches to drop", err)
+}
+
+// EachPublicSearch gives each of a shard's public searches once, with its total.
+func (s *Store) EachPublicSearch(ctx context.Context, shard SearchShard, fn func(text string, total int64)) error {
+	seen := map[string]bool{}
+	return s.eachPair(ctx, "ZSCAN", searchRanksKey(shard.tag()), func(text, score string) error {
+		rank, err := strconv.ParseFloat(score, 64)
+		if int64(rank)%2 == 1 && !seen[text] {
+			seen[text] = true
+			fn(text, int64(rank)/2)
+		}
+		return err
+	})
+}
+
+// EachSearchRecord walks a shard's records. One may come twice.
+func (s *Store) EachSearchRecord(ctx context.Context, shard SearchShard, fn func(*SearchRecord) error) error {
+	return s.eachPair(ctx, "HSCAN", searchesKey(shard.tag()), func(text, stored string) error {
+		return fn(s.searchRecord(shard, text, stored))
+	})
+}
