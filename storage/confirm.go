@@ -140,7 +140,7 @@ func (n *redisNode) surelyNotLive() bool {
 	case time.Since(health.at) > 4*heartbeatEvery:
 		return false
 	case health.conn == nil:
-		return errors.Is(health.err, syscall.ECONNREFUSED)
+		return errors.Is(health.err, syscall.ECONNREFUSED) || errors.Is(health.err, errLoading)
 	}
 	return health.adrift
 }

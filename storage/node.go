@@ -196,6 +196,9 @@ func (n *redisNode) greet(ctx context.Context, conn *redisConn) error {
 	if err != nil {
 		return err
 	}
+	if info["loading"] == "1" {
+		return errLoading
+	}
 	conn.runID = info["run_id"]
 	if err := checkServer(n.addr, info); err != nil && s.commands.Load() != nil {
 		s.log.Error("a Redis node is not fit to hold the data", "error", err)

@@ -13,6 +13,7 @@ import (
 
 var (
 	errNotConnected = errors.New("not connected yet")
+	errLoading      = errors.New("it is loading its data")
 	errNoOwner      = errors.New("no node serves the slot")
 )
 
