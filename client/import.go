@@ -30,7 +30,9 @@ const (
 
 // ImportOptions has callbacks that run one at a time, in the order of the lines.
 type ImportOptions struct {
-	DryRun     bool
+	DryRun bool
+	// Terms promises only synonyms and searches, which need no WRITE scope.
+	Terms      bool
 	OnRefusal  func(wire.Refusal)
 	OnProgress func(soFar wire.Tally)
 }
@@ -114,14 +116,17 @@ func (b *Batches) flush() error {
 func (c *Client) sendBatches(ctx context.Context, b *Batches, options ImportOptions, summary *Summary) error {
 	// The run and the offset let the server add up a search's rows, each once.
 	query := url.Values{"run": {rand.Text()}, "dry_run": {strconv.FormatBool(options.DryRun)}}
-	sent := 0
+	path, sent := wire.ImportPath, 0
+	if options.Terms {
+		path = wire.TermsPath
+	}
 	for next := range b.full {
 		query.Set("offset", strconv.Itoa(sent))
 		var reply wire.Imported
 		var took time.Duration
 		err := c.retry(ctx, always, func() error {
 			defer func(start time.Time) { took = time.Since(start) }(time.Now())
-			return c.send(ctx, request{http.MethodPost, wire.ImportPath, query, wire.ContentType, next.body},
+			return c.send(ctx, request{http.MethodPost, path, query, wire.ContentType, next.body},
 				func(body io.Reader) error { return c.decode(body, &reply) })
 		})
 		if err != nil {

@@ -54,7 +54,7 @@ func (c *Client) Export(ctx context.Context, linksOnly bool, fn func(line []byte
 					return false, err
 				}
 				if _, err := frame.Add(&record); err != nil {
-					return false, errors.New(err.Error()) // no code, as nothing may be sent twice
+					return false, err
 				}
 				return record.Kind == wire.End, fn(line, &record)
 			})

@@ -5,6 +5,8 @@ import "tagwell/problem"
 // The bulk routes.
 const (
 	ImportPath = "/api/v1/import"
+	// TermsPath is ImportPath for a key that has the ADMIN scope and not WRITE.
+	TermsPath  = "/api/v1/import/terms"
 	ExportPath = "/api/v1/export"
 	VerifyPath = "/api/v1/verify"
 )
