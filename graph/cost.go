@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"context"
 	"slices"
 
 	"tagwell/tagging"
@@ -16,6 +17,14 @@ const (
 	resolverPoints = 4 // more, for one that calls a resolver
 	tokenPoints    = 5 // each token of a query that is not in the cache
 )
+
+// ChargeReads adds to the operation's Surcharge for work that only a resolver
+// can count. These reads are the cheap kind, made by the hundred in one pipeline.
+func ChargeReads(ctx context.Context, reads int) {
+	if running, ok := ctx.(*runContext); ok {
+		running.run.op.spent += reads * unit / 10
+	}
+}
 
 func units(points int) int { return max(1, points/unit) }
 
@@ -44,7 +53,7 @@ var prices = map[string]price{
 	"Query.items":          {},
 	"Query.tag":            {},
 	"Query.user":           {},
-	"Query.findItems":      {points: 10 * unit, perValue: unit, perFirst: unit},
+	"Query.findItems":      {points: 20 * unit, perValue: unit, perFirst: 3},
 	"Query.tags":           {points: 2 * unit, perFirst: 10},
 	"Query.suggestTags":    {points: unit},
 	"Query.suggestQueries": {points: unit},
@@ -58,7 +67,7 @@ var prices = map[string]price{
 	"Tag.itemCount":  {points: unit},
 	"Tag.items":      itemPage,
 	"Tag.synonyms":   {points: unit / 10, length: 3},
-	"Tag.related":    {points: 100 * unit},
+	"Tag.related":    {points: 25 * unit},
 	"User.itemCount": {points: unit},
 	"User.items":     itemPage,
 

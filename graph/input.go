@@ -144,7 +144,7 @@ func (a arguments) has(name string) bool { return a.get(name).kind != nullInput 
 
 func (a arguments) optionalTime(name string) *time.Time {
 	if in := a.get(name); in.kind != nullInput {
-		return new(time.UnixMilli(in.number))
+		return new(time.UnixMilli(in.number).UTC())
 	}
 	return nil
 }

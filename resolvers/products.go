@@ -3,6 +3,7 @@ package resolvers
 import (
 	"context"
 
+	"tagwell/graph"
 	"tagwell/graph/model"
 	"tagwell/names"
 	"tagwell/problem"
@@ -50,7 +51,19 @@ func (r productResolver) LinkCount(ctx context.Context, product *model.Product) 
 	if err != nil {
 		return 0, err
 	}
+	if err := r.chargePartitions(ctx, id); err != nil {
+		return 0, err
+	}
 	return r.Tagging.LinkCount(ctx, id)
+}
+
+// chargePartitions is for a field that reads every partition.
+func (r *root) chargePartitions(ctx context.Context, id string) error {
+	product, err := r.Tenants.Product(ctx, id)
+	if err == nil {
+		graph.ChargeReads(ctx, product.Partitions())
+	}
+	return err
 }
 
 func (r mutationResolver) CreateProduct(ctx context.Context, id string, partitions *int, quota *model.QuotaInput) (*model.ProductPayload, error) {

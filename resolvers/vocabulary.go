@@ -13,6 +13,9 @@ func (r queryResolver) Tags(ctx context.Context, first *int, after *string) (*mo
 	if err != nil {
 		return nil, err
 	}
+	if err := r.chargePartitions(ctx, product); err != nil {
+		return nil, err
+	}
 	page, err := r.Tagging.Tags(ctx, product, valueOr(first, defaultPageSize), valueOr(after, ""))
 	tags := &model.TagConnection{
 		Nodes:    each(page.Nodes, func(tag tagging.TagCount) model.Tag { return tagOf(tag.Name) }),

@@ -243,8 +243,8 @@ type Query {
 
   """
   The items that match a filter. They come newest first by their time in the
-  rarest list that the filter requires, or in the ` + "`" + `anyOf` + "`" + ` lists if it requires
-  none. One request does bounded work, so a page may be short or empty while
+  rarest list that the filter requires; ` + "`" + `anyOf` + "`" + ` counts as one list. One request
+  looks at up to 2,000 items, so a page may be short or empty while
   ` + "`" + `hasNextPage` + "`" + ` is true: go on from ` + "`" + `endCursor` + "`" + `. Needs READ.
   """
   findItems(
@@ -353,7 +353,7 @@ type Tag {
   "The other names that stand for this tag, sorted. Needs READ."
   synonyms: [String!]!
 
-  "The tags most often beside this one, on a sample of its newest items. Needs READ."
+  "The tags most often beside this one, on its 100 newest items. Needs READ."
   related(
     "The most tags to return, up to 100."
     first: Int = 10
@@ -390,7 +390,7 @@ enum Order {
   OLDEST
 }
 
-"Conditions that must all hold. Give at least one of ` + "`" + `allOf` + "`" + `, ` + "`" + `anyOf` + "`" + ` and ` + "`" + `userId` + "`" + `."
+"Conditions that must all hold. Give at least one of ` + "`" + `allOf` + "`" + `, ` + "`" + `anyOf` + "`" + ` and ` + "`" + `userId` + "`" + `, and at most 20 tags in each list."
 input ItemFilter {
   "The item has every one of these tags."
   allOf: [String!]
@@ -531,7 +531,7 @@ type Product {
   id: ID!
   "How many parts the data is spread over. Fixed at creation."
   partitions: Int!
-  "How many links the product holds, as counted against ` + "`" + `maxLinks` + "`" + `."
+  "How many links between items and tags the product holds."
   linkCount: Int64!
   "The product's limits."
   quota: Quota!
@@ -543,9 +543,9 @@ type Product {
 type Quota {
   "The budget shared by all gateways. A costly query counts as several requests."
   requestsPerSecond: Int!
-  "The most links in the product, or null for no limit."
+  "The most tag links in the product, and the most user links; null for no limit."
   maxLinks: Int64
-  "The most tags on one item."
+  "The most tags on one item, and the most users."
   maxTagsPerItem: Int!
 }
 
@@ -736,8 +736,7 @@ type Mutation {
 
   """
   Stops a product's keys and removes all its data, in a job. Sending it twice
-  removes nothing more, and is refused once the product is gone. Needs the
-  operator's token.
+  returns the same job. Needs the operator's token.
   """
   deleteProduct(
     "The product."
@@ -751,7 +750,7 @@ input QuotaInput {
   requestsPerSecond: Int
   "The most links in the product. 0 means no limit, as for a new product."
   maxLinks: Int64
-  "The most tags on one item; 1,000 for a new product."
+  "The most tags on one item; 1,000 for a new product, and at most 5,000."
   maxTagsPerItem: Int
 }
 

@@ -37,7 +37,7 @@ type Item struct {
 	ID string `json:"id"`
 }
 
-// Conditions that must all hold. Give at least one of `allOf`, `anyOf` and `userId`.
+// Conditions that must all hold. Give at least one of `allOf`, `anyOf` and `userId`, and at most 20 tags in each list.
 type ItemFilter struct {
 	// The item has every one of these tags.
 	AllOf []string `json:"allOf,omitempty"`
@@ -121,9 +121,9 @@ type QuerySuggestion struct {
 type Quota struct {
 	// The budget shared by all gateways. A costly query counts as several requests.
 	RequestsPerSecond int `json:"requestsPerSecond"`
-	// The most links in the product, or null for no limit.
+	// The most tag links in the product, and the most user links; null for no limit.
 	MaxLinks *int64 `json:"maxLinks,omitempty"`
-	// The most tags on one item.
+	// The most tags on one item, and the most users.
 	MaxTagsPerItem int `json:"maxTagsPerItem"`
 }
 
@@ -133,7 +133,7 @@ type QuotaInput struct {
 	RequestsPerSecond *int `json:"requestsPerSecond,omitempty"`
 	// The most links in the product. 0 means no limit, as for a new product.
 	MaxLinks *int64 `json:"maxLinks,omitempty"`
-	// The most tags on one item; 1,000 for a new product.
+	// The most tags on one item; 1,000 for a new product, and at most 5,000.
 	MaxTagsPerItem *int `json:"maxTagsPerItem,omitempty"`
 }
 

@@ -25,7 +25,7 @@ func ParseTime(text string) (time.Time, error) {
 		return t, problem.New(problem.BadInput,
 			`%s is not an RFC 3339 time with a zone; write it like "2024-05-01T12:00:00Z"`, names.Quote(text))
 	}
-	return t.Truncate(time.Millisecond), nil
+	return t.UTC().Truncate(time.Millisecond), nil
 }
 
 // MarshalTime is AppendTime for gqlgen's executor.
