@@ -90,12 +90,9 @@ func (s Space) PartitionOfItem(item string) int { return s.partitionOf(item) }
 
 // SetTotals corrects a partition's totals, unless it has been written since Writes was read.
 func (s *Store) SetTotals(ctx context.Context, space Space, partition int, t PartitionTotals) (bool, error) {
-	tag, writes := space.tags[partition], ""
-	if t.Writes != 0 {
-		writes = decimal(t.Writes)
-	}
+	tag := space.tags[partition]
 	set := commands{{"HSET", metaKey(tag), "links:t", decimal(t.TagLinks), "links:u", decimal(t.UserLinks)}}
-	return s.runIf(ctx, tag, metaKey(tag), "writes", writes, set)
+	return s.runIf(ctx, tag, metaKey(tag), "writes", decimal(t.Writes), set)
 }
 
 // Listless returns the subjects that have neither a short list nor a directory.

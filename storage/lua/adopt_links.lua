@@ -13,6 +13,7 @@ for i = 6, #ARGV do
   local oldAt, newAt = call('ZSCORE', key, old), call('ZSCORE', key, new)
   if oldAt and (not newAt or tonumber(oldAt) < tonumber(newAt)) then
     meta.links.t = meta.links.t + call('ZADD', key, oldAt, new)
+    meta.writes = meta.writes + 1
     if newAt then send('-', 't', new, item, newAt) end
     send('+', 't', new, item, oldAt)
   end

@@ -83,6 +83,7 @@ local function change(edit)
   if n > 0 and size + growth > mostNames then return {'item_full'} end
   if growth > 0 and mostLinks > 0 and meta.links[relation] + growth > mostLinks then return {'product_full'} end
   meta.links[relation] = meta.links[relation] + growth
+  if n + #gone > 0 then meta.writes = meta.writes + 1 end
   if mode == 'set' then awaitRemovals(relation, item) end
 
   -- Adding comes first: a full Redis refuses only a script's first write.

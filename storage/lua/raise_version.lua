@@ -7,7 +7,7 @@
 local version, closing = ARGV[1], ARGV[2] == '1'
 
 pastMaxmemory()
-touch()
+call('HINCRBY', metaKey, 'writes', '0') -- as touch(), and verify expects the field
 if tonumber(version) > tonumber(call('HGET', metaKey, 'version') or 0) then
   call('HSET', metaKey, 'version', version)
 end
