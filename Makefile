@@ -1,6 +1,7 @@
 # Needs only Go. With Node, `build` also bundles GraphiQL so that it works offline.
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 REDIS_SERVER ?= redis-server
+SCENARIO ?= compare
 BUNDLE := web/assets/bundle/.built
 
 .PHONY: run build bundle test test-clients lint generate cluster cluster-stop faults bench dist clean
@@ -13,17 +14,21 @@ build: bundle ## Write bin/tagwell
 
 bundle: $(BUNDLE)
 
-$(BUNDLE): package-lock.json $(wildcard web/graphiql/*)
-	@if command -v npm >/dev/null && npm ci --no-audit --no-fund --loglevel=error && npm run --silent bundle; \
+$(BUNDLE): package-lock.json web/bundle.js
+	@if command -v npm >/dev/null && { [ -d node_modules/esbuild ] || npm ci --omit=dev --no-audit --no-fund --loglevel=error; } && npm run --silent bundle; \
 	then touch $@; else echo "GraphiQL is not bundled (that needs Node): it will load from a CDN." >&2; fi
 
 test: ## Run the Go tests; also on a cluster if TAGWELL_TEST_REDIS names one
 	go test $(TESTFLAGS) ./...
 
-test-clients: build ## Drive the program with real clients and Chromium
+node_modules/typescript: package-lock.json
+	npm ci --no-audit --no-fund --loglevel=error
+	touch $@
+
+test-clients: node_modules/typescript build ## Drive the program with real clients and Chromium
 	npm test
 
-lint: ## Needs golangci-lint and Node
+lint: node_modules/typescript ## Needs golangci-lint and Node
 	go vet ./...
 	golangci-lint run ./...
 	npm run --silent typecheck
@@ -41,7 +46,7 @@ faults: build ## Kill, freeze and move things under load, and check that nothing
 	go run ./loadtest/faults $(ARGS)
 
 bench: build ## Measure beside the alternatives
-	go run ./loadtest/bench $(ARGS)
+	go run ./loadtest/bench $(SCENARIO) $(ARGS)
 
 dist: bundle ## Write release archives to dist/
 	VERSION=$(VERSION) packaging/dist.sh

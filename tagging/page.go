@@ -44,6 +44,7 @@ type ItemEdge = storage.Position
 type ItemPage struct {
 	Edges                []ItemEdge
 	HasNext, HasPrevious bool
+	Examined             int // the work of a search, in items; 0 for a plain list
 
 	kind    cursorKind
 	pin     uint64

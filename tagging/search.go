@@ -36,7 +36,7 @@ type search struct {
 func (q search) run(ctx context.Context, p *tenancy.Product, first int, page *ItemPage) error {
 	var found []ItemEdge
 	q.span.Limit = first + 1
-	for examined := 0; ; {
+	for {
 		candidates, err := q.candidates(ctx, p)
 		if err != nil {
 			return err
@@ -45,18 +45,19 @@ func (q search) run(ctx context.Context, p *tenancy.Product, first int, page *It
 		if err != nil {
 			return err
 		}
+		// Reading many lists side by side is work too, even if few of their items are examined.
+		weight := max(1, len(q.driver.names)/2)
+		page.Examined += len(candidates) * weight
 		if found = append(found, matches...); len(found) > first || len(candidates) < q.span.Limit {
 			page.fill(found, first, nil)
 			return nil
 		}
 		q.span.After = &candidates[len(candidates)-1]
-		// Reading many lists side by side is work too, even if few of their items are examined.
-		lists := len(q.driver.names)
-		if examined += len(candidates) * max(1, lists/2); examined >= mostExamined {
+		if page.Examined >= mostExamined {
 			page.fill(found, first, q.span.After)
 			return nil
 		}
-		q.span.Limit = max(first+1, min(q.span.Limit*4, largestRound, (mostExamined-examined)/max(1, lists/2)))
+		q.span.Limit = max(first+1, min(q.span.Limit*4, largestRound, (mostExamined-page.Examined)/weight))
 	}
 }
 
