@@ -12,13 +12,13 @@ func (g *Gateway) newMetrics() *telemetry.Metrics {
 		func() float64 { return float64(g.Store.ShardsWithoutReplica()) })
 	m.Gauge("outbox_lag_seconds", "How long changes have waited to reach another partition.",
 		func() float64 { return g.Tagging.OutboxLag().Seconds() })
-	m.Gauge("jobs_running", "Merges and deletions under way.",
+	m.Gauge("jobs_running", "Merges and deletions under way, on all gateways.",
 		func() float64 { return float64(g.Tagging.RunningJobs()) })
 	m.Gauge("aggregator_lag_seconds", "Age of the oldest search that is not yet counted.",
 		func() float64 { return g.Suggest.Stats().AggregatorLag.Seconds() })
 	m.Gauge("aggregator_backlog", "Searches that are not yet counted.",
 		func() float64 { return float64(g.Suggest.Stats().Backlog) })
-	m.Gauge("index_age_seconds", "Age of the stalest suggestion index in memory.",
+	m.Gauge("index_age_seconds", "The longest that a loaded suggestion index has not been known to be current.",
 		func() float64 { return g.Suggest.Stats().IndexAge.Seconds() })
 	m.Gauge("index_bytes", "Size of the suggestion indexes in memory.",
 		func() float64 { return float64(g.Suggest.Stats().IndexBytes) })

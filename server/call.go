@@ -68,8 +68,6 @@ func (c *call) param(i int) (string, error) {
 
 func (c *call) query(name string) string { return string(c.http.QueryArgs().Peek(name)) }
 
-func (c *call) header(name string) string { return string(c.http.Request.Header.Peek(name)) }
-
 func (c *call) flag(name string) (bool, error) {
 	return parseQuery(c, name, false, "true or false", strconv.ParseBool)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -48,6 +49,9 @@ func (s *Server) getGraphQL(c *call) error {
 		OperationName: c.query("operationName"),
 		Variables:     jsontext.Value(c.query("variables")),
 		Extensions:    jsontext.Value(c.query("extensions")),
+	}
+	if !utf8.ValidString(params.Query) || !utf8.ValidString(params.OperationName) {
+		return problem.New(problem.BadInput, "the query is not UTF-8; encode it as UTF-8 before percent-encoding it")
 	}
 	for _, value := range []jsontext.Value{params.Variables, params.Extensions} {
 		if len(value) > 0 && !value.IsValid() {

@@ -56,6 +56,7 @@ func TestMalformedGraphQLRequestsGet400(t *testing.T) {
 	} {
 		requireGraphQLRefusal(t, s.Do(t, s.Key, http.MethodPost, "/graphql", body), 400, problem.BadInput)
 	}
+	requireGraphQLRefusal(t, s.get("/graphql?query=%7B%FF%7D"), 400, problem.BadInput)
 	requireGraphQLRefusal(t, s.get("/graphql?query=%7B__typename%7D&variables=%7B"), 400, problem.BadInput)
 	requireGraphQLRefusal(t, s.Do(t, s.Key, http.MethodPost, "/graphql", typenameQuery, "Content-Type", "text/plain"), 415, problem.BadInput)
 	requireGraphQLRefusal(t, s.Do(t, "", http.MethodPost, "/graphql", typenameQuery), 401, problem.Unauthenticated)

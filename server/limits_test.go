@@ -163,7 +163,7 @@ func TestImportThatIsCutShortIsNotCalledComplete(t *testing.T) {
 	conn := s.startPost("/api/v1/import", "Content-Length: 50000")
 	fmt.Fprint(conn, strings.Repeat(`{"item":"p1","tag":"a"}`+"\n", 1000))
 	require.NoError(t, conn.(*net.TCPConn).CloseWrite())
-	require.Contains(t, requireProblem(t, gatewaytest.ReadReply(t, conn), 400, problem.BadInput), "cut short")
+	require.Contains(t, requireProblem(t, gatewaytest.ReadReply(t, conn), 503, problem.Unavailable), "after line 1000")
 }
 
 func TestClientThatLeavesAStreamFreesItsPlace(t *testing.T) {

@@ -105,7 +105,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		NoDefaultContentType:         true,
 		CloseOnShutdown:              true,
 	}
-	listener = lingeringListener{listener}
+	listener = newClientListener(listener, s.Logger)
 	if s.options.TLS != nil {
 		listener = tls.NewListener(listener, s.options.TLS)
 	}
