@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"tagwell/names"
+	"tagwell/transfer/wire"
 )
 
 // Role is what a column is for.
@@ -127,8 +128,11 @@ func findColumns(headers []string, content Content, chosen map[Role]string) (*co
 	}
 	for _, either := range content.required {
 		if !slices.ContainsFunc(either, c.has) {
-			note(fmt.Errorf("found no %s column among %s; name it with --%s", either[0], c.list(), either[0].Flag()))
+			note(fmt.Errorf("found no %s column among %s; name it with --%s", either[0], list(c.headers), either[0].Flag()))
 		}
+	}
+	if content.kind == wire.Tag && !c.has(Tag) && !c.chosen[Tag] && !c.chosen[User] && len(c.unused()) > 0 {
+		note(fmt.Errorf("found no tag column among %s; name it with --%s, or load only the users with --%[2]s none", list(headers), Tag.Flag()))
 	}
 	return c, first
 }
@@ -153,7 +157,7 @@ func (c *columns) choose(role Role, wanted string) error {
 	case index >= 0:
 		c.bind(role, index)
 	case wanted != None:
-		return fmt.Errorf("--%s %s is not among %s", role.Flag(), names.Quote(wanted), c.list())
+		return fmt.Errorf("--%s %s is not among %s", role.Flag(), names.Quote(wanted), list(c.headers))
 	}
 	return nil
 }
@@ -177,16 +181,16 @@ func (c *columns) guess(role Role, group string) error {
 
 func (c *columns) header(role Role) string { return names.Quote(c.headers[c.position[role]-1]) }
 
-func (c *columns) list() string {
+func list(headers []string) string {
 	const most = 20
 	var quoted []string
-	for _, header := range c.headers[:min(most, len(c.headers))] {
+	for _, header := range headers[:min(most, len(headers))] {
 		quoted = append(quoted, names.Quote(header))
 	}
-	if len(c.headers) > most {
+	if len(headers) > most {
 		quoted = append(quoted, "...")
 	}
-	if !utf8.ValidString(strings.Join(c.headers, "")) {
+	if !utf8.ValidString(strings.Join(headers, "")) {
 		quoted = append(quoted, "which are not UTF-8 (see --encoding)")
 	}
 	return strings.Join(quoted, ", ")
@@ -197,16 +201,19 @@ func (c *columns) list() string {
 func (c *columns) describe() string {
 	var parts []string
 	for _, role := range slices.Sorted(slices.Values(c.used)) {
-		parts = append(parts, fmt.Sprintf("%s from %s", role, c.header(role)))
+		parts = append(parts, fmt.Sprintf("%s = %s", role, c.header(role)))
 	}
-	var unused columns
+	if unused := c.unused(); len(unused) > 0 {
+		return strings.Join(parts, ", ") + "; not used: " + list(unused)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (c *columns) unused() (headers []string) {
 	for i, header := range c.headers {
 		if header != "" && !slices.Contains(c.position[:], i+1) {
-			unused.headers = append(unused.headers, header)
+			headers = append(headers, header)
 		}
 	}
-	if len(unused.headers) == 0 {
-		return strings.Join(parts, ", ")
-	}
-	return strings.Join(parts, ", ") + "; not used: " + unused.list()
+	return headers
 }

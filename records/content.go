@@ -58,6 +58,7 @@ func (r *Reader) links(row *row, sink Sink) error {
 	if len(tags)+len(users) == 0 && r.columns.has(Tag) && !r.columns.plural[Tag] && row.lists[Tag] == nil && r.lists.separator == "" {
 		return faultf("the row has no tag in %s", r.columns.header(Tag))
 	}
+	r.checkIDs(row)
 	r.record = wire.Record{Kind: wire.Tag, Item: item}
 	if err := r.readTime(row); err != nil {
 		return err
@@ -79,6 +80,23 @@ func (r *Reader) links(row *row, sink Sink) error {
 		}
 	}
 	return nil
+}
+
+// checkIDs warns of what data frames and spreadsheets do to a column of ids.
+func (r *Reader) checkIDs(row *row) {
+	for _, role := range [...]Role{Item, User} {
+		if whole, ok := strings.CutSuffix(row.cells[role], ".0"); ok && isDecimal(whole) {
+			r.warn(row, role, `ids are text, so %s is not the id without its ".0"`)
+		}
+	}
+	if isTotal(row.cells[Item]) {
+		r.warn(row, Item, "%s was taken for an item id; remove the row if it is a sum")
+	}
+}
+
+func isTotal(cell string) bool {
+	cell = strings.TrimSuffix(cell, ":")
+	return strings.EqualFold(cell, "total") || strings.EqualFold(cell, "grand total")
 }
 
 func (r *Reader) readTime(row *row) (err error) {
@@ -146,6 +164,11 @@ func (r *Reader) searches(row *row, sink Sink) error {
 		if r.record.Count = int64(n); err != nil || n < 0 || n > 1e12 || n != float64(r.record.Count) {
 			return faultf("the count %s is not a whole number from 0 to a trillion", names.Quote(cell))
 		}
+		if isTotal(r.record.Name) && r.record.Count == r.searchTotal {
+			r.warn(row, Query, "%s was left out, as its count is the sum of those above it")
+			return nil
+		}
+		r.searchTotal += r.record.Count
 	}
 	return sink.Record(row.line, &r.record)
 }

@@ -3,6 +3,7 @@ package records
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -29,12 +30,12 @@ type objects struct {
 
 func openObjects(lines *lines, head []line, content Content, options Options) (*objects, *columns, error) {
 	o := &objects{lines: lines, content: content, roles: map[string]Role{}}
-	var keys, normalized []string
+	var keys, stems []string
 	var firstErr error
 	for _, l := range head {
 		err := o.reader.Each(l.text, func(key []byte, _ jsontext.Value) error {
-			if len(keys) < maxKeys && !slices.Contains(normalized, normalize(string(key))) {
-				keys, normalized = append(keys, string(key)), append(normalized, normalize(string(key)))
+			if len(keys) < maxKeys && !slices.Contains(stems, stem(string(key))) {
+				keys, stems = append(keys, string(key)), append(stems, stem(string(key)))
 			}
 			return nil
 		})
@@ -58,6 +59,9 @@ func openObjects(lines *lines, head []line, content Content, options Options) (*
 	return o, o.columns, nil
 }
 
+// stem makes one key of "tag" and "Tags", as lines need not agree on it.
+func stem(key string) string { return strings.TrimSuffix(normalize(key), "s") }
+
 // roleOf lets a key that the first lines did not have take a free role.
 func (o *objects) roleOf(key []byte) Role {
 	if role, known := o.roles[string(key)]; known {
@@ -65,7 +69,7 @@ func (o *objects) roleOf(key []byte) Role {
 	}
 	c, header, found := o.columns, string(key), noRole
 	for _, role := range o.content.roles {
-		if c.has(role) && normalize(c.headers[c.position[role]-1]) == normalize(header) {
+		if c.has(role) && stem(c.headers[c.position[role]-1]) == stem(header) {
 			found = role
 			break
 		}

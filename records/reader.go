@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 
+	"tagwell/names"
 	"tagwell/transfer/wire"
 )
 
@@ -48,7 +49,11 @@ type Reader struct {
 	format  string
 	// Skipped counts the rows left out on purpose: synonyms that are not approved.
 	Skipped int64
+	// Warnings are about rows that were read as they are, but look like mistakes.
+	Warnings []string
 
+	warned           [roles]bool
+	searchTotal      int64
 	itemType         string // of the first row that had one
 	lastItem, lastBy string // the latest user link
 }
@@ -106,6 +111,14 @@ func Open(input io.Reader, content Content, options Options) (*Reader, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// warn speaks of each role once.
+func (r *Reader) warn(row *row, role Role, format string) {
+	if !r.warned[role] {
+		r.warned[role] = true
+		r.Warnings = append(r.Warnings, fmt.Sprintf("line %d: "+format, row.line, names.Quote(row.cells[role])))
+	}
 }
 
 // Describe says how the file is being read.

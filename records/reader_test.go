@@ -19,10 +19,11 @@ import (
 
 // outcome is all that a file gave.
 type outcome struct {
-	records []wire.Record
-	lines   []int
-	refused []string
-	err     error
+	records  []wire.Record
+	lines    []int
+	refused  []string
+	warnings []string
+	err      error
 }
 
 func (o *outcome) Record(line int, r *wire.Record) error {
@@ -40,6 +41,7 @@ func readFrom(input io.Reader, content records.Content, options records.Options)
 	var reader *records.Reader
 	if reader, o.err = records.Open(input, content, options); o.err == nil {
 		o.err = reader.Read(o)
+		o.warnings = reader.Warnings
 	}
 	return o
 }
@@ -108,7 +110,7 @@ func TestEveryWayOfSavingGivesTheSameLinks(t *testing.T) {
 		"psql":             " id | photo_id | tag | created_at\n----+----\n 1 | 007 | café | 2024-03-04 01:00:00+01\n 2 | 7 | Paris, Texas | 2024-03-04 00:00:00+00\n(2 rows)\n",
 		"text formula":     "item,tag,date\n=\"007\",café,2024-03-04\n7,\"Paris, Texas\",2024-03-04\n",
 		"long other cell":  "item,body,tag,date\n007,\"one,\n\ntwo \"\"2\"\"\",café,2024-03-04\n7,,\"Paris, Texas\",2024-03-04\n",
-		"JSON Lines":       `{"itemId":"007","tag":"caf\u00e9","at":"2024-03-04","x":{"tag":1}}` + "\n\n" + `{"AT":1709510400,"tag":["Paris, Texas"],"item_id":7}`,
+		"JSON Lines":       `{"itemId":"007","tag":"caf\u00e9","at":"2024-03-04","x":{"tag":1}}` + "\n\n" + `{"AT":1709510400,"Tags":["Paris, Texas"],"item_id":7}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, input := range []io.Reader{strings.NewReader(file), iotest.OneByteReader(strings.NewReader(file))} {
@@ -165,6 +167,7 @@ func TestUnusableFileIsRefusedWithTheFix(t *testing.T) {
 		"id,shop_id,tag\n1,2,a\n":  "choose one with --item-column",
 		"item,tag,date,time\n":     "choose one with --time-column",
 		"item,tag,tag\np1,a,b\n":   "choose one with --tag-column",
+		"item,user,Stichwort\n":    "--tag-column none",
 		"item,colour\np1,yellow\n": "--tag-column",
 	} {
 		got := readLinks(file, records.Options{})
@@ -269,6 +272,17 @@ func TestSearchCounts(t *testing.T) {
 	for _, count := range []string{"", "-1", "1.5", "NaN", "1e30"} {
 		read("query;count\nflu;"+count).requireOneRefusal(t, "whole number")
 	}
+}
+
+func TestLikelyMistakesGetAWarning(t *testing.T) {
+	got := readLinks("item,tag,user\np1,a,8.0\np2,a,9.0\nTotal,2,\n", records.Options{})
+	got.requireExactly(t, tag("p1", "a"), user("p1", "8.0"), tag("p2", "a"), user("p2", "9.0"), tag("Total", "2"))
+	require.Len(t, got.warnings, 2)
+	require.Contains(t, got.warnings[0], `line 2: ids are text, so "8.0"`)
+
+	got = readFrom(strings.NewReader("query,count\ntotal,3\nflu,4\nTotal,7\n"), records.Searches, records.Options{})
+	require.Equal(t, []int{2, 3}, got.lines)
+	require.Len(t, got.warnings, 1)
 }
 
 func FuzzReaderGivesValidRecordsInLineOrder(f *testing.F) {

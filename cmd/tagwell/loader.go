@@ -89,6 +89,9 @@ func (l *loader) run(out *console, c *connection, args []string) error {
 		readErr = reader.Read(batches)
 		return nil
 	})
+	for _, warning := range reader.Warnings {
+		out.notef("%s: warning: %s", input.name, warning)
+	}
 	result := loaded{Counts: summary.Counts.Total(), Kinds: summary.Counts, Skipped: reader.Skipped, Jobs: summary.Jobs, DryRun: l.dryRun}
 	if sendErr != nil && result.Counts == (wire.Counts{}) {
 		return sendErr

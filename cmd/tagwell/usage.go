@@ -29,7 +29,7 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 		if len(args) == 0 {
 			return cmd.Help()
 		}
-		return fmt.Errorf("%s has no command %s; use %s", cmd.CommandPath(), names.Quote(args[0]), strings.Join(known, ", "))
+		return fmt.Errorf("unknown command %s for %q; use %s", names.Quote(args[0]), cmd.CommandPath(), strings.Join(known, ", "))
 	}
 	addJSONFlag(commands...)
 	cmd.AddCommand(commands...)
