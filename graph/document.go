@@ -3,6 +3,9 @@ package graph
 import (
 	"maps"
 	"slices"
+	"strconv"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
@@ -26,6 +29,9 @@ type document struct {
 // document says how many tokens were read.
 func readDocument(schema *ast.Schema, query, operationName string) (doc *document, err error) {
 	doc = &document{bytes: len(query)}
+	if err := checkUnicode(query); err != nil {
+		return doc, err
+	}
 	text := &ast.Source{Input: query}
 	if doc.tokens, err = countTokens(text); err != nil {
 		return doc, err
@@ -44,6 +50,37 @@ func readDocument(schema *ast.Schema, query, operationName string) (doc *documen
 		return doc, faults
 	}
 	return doc, nil
+}
+
+// checkUnicode refuses what the lexer would turn into U+FFFD, making two ids one.
+func checkUnicode(query string) error {
+	if !utf8.ValidString(query) || hasLoneSurrogate(query) {
+		return problem.New(problem.BadInput, "the query has bytes that are not UTF-8, or half of a surrogate pair; send whole characters")
+	}
+	return nil
+}
+
+func hasLoneSurrogate(text string) bool {
+	const escapeLength = len(`\u0000`)
+	escaped := func(at int) rune {
+		if at+escapeLength > len(text) || text[at:at+2] != `\u` {
+			return 0
+		}
+		code, _ := strconv.ParseUint(text[at+2:at+escapeLength], 16, 16) // the lexer reports bad digits
+		return rune(code)
+	}
+	for i := 0; i < len(text); i++ {
+		if text[i] != '\\' {
+			continue
+		}
+		if first := escaped(i); utf16.IsSurrogate(first) {
+			if i += escapeLength; utf16.DecodeRune(first, escaped(i)) == utf8.RuneError {
+				return true
+			}
+		}
+		i++ // the escaped character may be a backslash
+	}
+	return false
 }
 
 func syntaxError(err error) error { return invalidQuery{gqlerror.WrapIfUnwrapped(err)} }
@@ -70,8 +107,17 @@ var validationRules = func() (list []core.RuleFunc) {
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		list = append(list, byName[name])
 	}
-	return list
+	return append(list, objectsOnlyForInputTypes)
 }()
+
+// objectsOnlyForInputTypes closes a gap in gqlparser, which takes {} for a Boolean.
+func objectsOnlyForInputTypes(observers *core.Events, report core.AddErrFunc) {
+	observers.OnValue(func(_ *core.Walker, value *ast.Value) {
+		if def := value.Definition; value.Kind == ast.ObjectValue && def != nil && def.BuiltIn {
+			report(core.Message("an object is not a valid %s", def.Name), core.At(value.Position))
+		}
+	})
+}
 
 type enoughErrors struct{}
 

@@ -183,3 +183,68 @@ func BenchmarkOperation(b *testing.B) {
 }
 
 func always(req Request) func(int) Request { return func(int) Request { return req } }
+
+// The compiler trusts the validator; none of these may slip between the two.
+func TestMalformedShapesAreBadInput(t *testing.T) {
+	e, _ := newFake(0)
+	for _, query := range []string{
+		`{ __typename @skip }`,
+		`{ __typename @skip(if: null) }`,
+		`{ __typename @skip(if: "true") }`,
+		`{ __typename @skip(if: [true]) }`,
+		`{ __typename @skip(if: []) }`,
+		`{ __typename @include(if: {}) }`,
+		`{ __typename @skip(if: $undeclared) }`,
+		`{ __typename { id } }`,
+		`{ __typename(a: 1) }`,
+		`{ item(id: null) { id } }`,
+		`{ item(id: []) { id } }`,
+		`{ item(id: {}) { id } }`,
+		`{ item(id: 1) }`,
+		`{ item(id: 1) { ...Missing } }`,
+		`{ item(id: 1) { ... on Tag { id } } }`,
+		`{ item(id: 1) { __schema { __typename } } }`,
+		`{ items(ids: [[1]]) { id } }`,
+		`{ items(ids: [null]) { id } }`,
+		`{ findItems(filter: "a") { __typename } }`,
+		`{ findItems(filter: []) { __typename } }`,
+		`{ findItems(filter: {other: 1}) { __typename } }`,
+		`{ tag(name: a) { id } }`,
+		`{ tag(name: "a") { items(order: "NEWEST") { __typename } } }`,
+		`{ ... on Mutation { __typename } }`,
+		`query($a: Unknown) { item(id: $a) { id } }`,
+		`query($a: Item) { item(id: $a) { id } }`,
+		`query($a: Unknown = 1) { __typename @defer(label: $a) }`,
+		`query($a: ID = null) { item(id: $a) { id } }`,
+		`query($a: ID! = 1) { items(ids: $a) { id } }`,
+		`query($a: [ID!] = [1]) { item(id: $a) { id } }`,
+		`query($a: [ID] = [null]) { items(ids: $a) { id } }`,
+		`query($a: ID) { items(ids: [$a]) { id } }`,
+		`query($a: String = "x") { tag(name: "a") { items(since: $a) { __typename } } }`,
+		`query($a: String = "x") { tag(name: "a") { items(since: [$a]) { __typename } } }`,
+		`query($a: ID = $a) { item(id: $a) { id } }`,
+		`query($a: ID = 1, $a: ID = 2) { item(id: $a) { id } }`,
+		`{ ...F } fragment F($a: ID = 1) on Query { item(id: $a) { id } }`,
+		`type Query { a: Int }`,
+		"{ item(id: \"\xff\") { \xff } }",
+	} {
+		t.Run(query, func(t *testing.T) { refused(t, e, request(query, ""), problem.BadInput) })
+	}
+}
+
+func TestStringLiteralsKeepTheirText(t *testing.T) {
+	e, _ := newFake(0)
+	for literal, want := range map[string]string{
+		`"\ud83d\ude80"`: `"🚀"`,
+		`"\\ud83d"`:      `"\\ud83d"`,
+		`"\u00e9\/"`:     `"é/"`,
+		`"""a "b" \n"""`: `"a \"b\" \\n"`,
+		`"é🚀 \t"`:        `"é🚀 \t"`,
+	} {
+		got, _ := answer(t, e, request(`{ item(id: `+literal+`) { id } }`, ""))
+		require.Equal(t, `{"data":{"item":{"id":`+want+`}}}`, got)
+	}
+	for _, literal := range []string{`"\ud83d"`, `"\ude80 a"`, "\"a\xff\\n\""} {
+		refused(t, e, request(`{ item(id: `+literal+`) { id } }`, ""), problem.BadInput)
+	}
+}

@@ -44,6 +44,7 @@ func abuses() []abuse {
 		tooComplex("nested related", `{ tag(name: "a") {`+strings.Repeat(" related(first: 100) {", 18)+" id "+strings.Repeat("}", 20), "would cost"),
 		tooComplex("aliased filters", "{"+numbered(200, ` a#: findItems(filter: {allOf: ["a", "b", "c", "d", "e"]}) { __typename }`)+"}", "would cost"),
 		tooComplex("nested introspection", "{ __schema { types {"+numbered(199, " a#: fields { type { fields {"+" name description type { name kind } } } }")+"} } }", "would cost"),
+		invalid("escapes", `{ tag(name: "`+strings.Repeat(`\n`, 60_000)+`\ud83d") { id } }`, "surrogate"),
 		invalid("conflicting fields", "{"+numbered(199, " a: item(id: #) { id }")+"}", "conflict"),
 		invalid("unknown fields", "{"+numbered(900, " "+longName+"#")+"}", "Cannot query field"),
 		invalid("a long wrong enum value", `{ tag(name: "a") { items(order: "`+strings.Repeat("x", 120_000)+`") { __typename } } }`, "Order"),

@@ -10,6 +10,7 @@ import (
 	"tagwell/problem"
 	"tagwell/storage"
 	"tagwell/storage/storetest"
+	"tagwell/tagging"
 )
 
 // addPhotos tags p0, p1... one second apart, each with "all" and with "even" or "odd".
@@ -87,6 +88,25 @@ func TestAPageWithItsTagsTakesAFixedNumberOfRoundTrips(t *testing.T) {
 		require.InDelta(t, 2.5, one, 0.5)
 		require.Equal(t, one, roundTrips(20))
 		require.Equal(t, one, roundTrips(40))
+	})
+}
+
+func TestAFilterIsChargedForTheItemsThatItExamines(t *testing.T) {
+	onEachStore(t, func(t *testing.T, w *world) {
+		c := w.newProduct(1)
+		links := make([]tagging.Link, 500)
+		for i := range links {
+			links[i] = tagging.Link{Relation: tagging.Tags, Item: fmt.Sprint(i), Name: "all"}
+		}
+		_, err := w.Tagging.ImportLinks(t.Context(), c.caller.Product, links)
+		require.NoError(t, err)
+		for excluded, want := range map[string]int{"other": 0, "all": 50} {
+			query := fmt.Sprintf(`{ findItems(filter: {allOf: "all", noneOf: %q}, first: 1) { __typename } }`, excluded)
+			op, refusal := w.executor.Prepare(c.context(), "", graph.Request{Query: query})
+			require.Nil(t, refusal)
+			op.Execute(c.context(), nil)
+			require.InDelta(t, want, op.Surcharge(), 1)
+		}
 	})
 }
 

@@ -3,6 +3,7 @@ package resolvers
 import (
 	"context"
 
+	"tagwell/graph"
 	"tagwell/graph/model"
 	"tagwell/names"
 	"tagwell/problem"
@@ -39,6 +40,7 @@ func (r queryResolver) FindItems(ctx context.Context, filter model.ItemFilter, f
 		After:  valueOr(after, ""),
 	}
 	return read(ctx, r.root, lookup, func() (*model.ItemConnection, error) {
+		graph.ChargeReads(ctx, lookup.Page.Examined)
 		return &model.ItemConnection{Page: &lookup.Page}, lookup.Err
 	})
 }
