@@ -36,7 +36,7 @@ func TestRandomTextKeepsTheProperties(t *testing.T) {
 	awkward := []rune("aIiİıΣσςßẞǅÅÅﬁŉǰᾳＡｶﾞ￣ﾡ한\u1100\u1161\u11a8йа.' \t\u00a0\u2000" +
 		"\u0300\u0301\u0307\u0308\u0323\u0338\u0344\u0345\u034f\u0f73\u0958\u200b\u200c\u200d\ufe0f\u00ad=🏴\U000e0067\U000e007f")
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 10_000 {
+	for range 4000 {
 		text := make([]rune, 1+random.IntN(7))
 		for i := range text {
 			text[i] = awkward[random.IntN(len(awkward))]

@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -51,7 +52,7 @@ func (s *Server) commitUntilStopped() {
 func (s *Server) commit() (failed int, err error) {
 	s.mu.Lock()
 	record, number := s.db.takePending()
-	step := s.compaction.nextStep(s.db.keyspace, s.journal.size)
+	step := s.nextStep()
 	s.mu.Unlock()
 
 	if len(record) > 0 {
@@ -84,7 +85,8 @@ func (s *Server) release(synced commitNumber) {
 // recoverFrom refuses writes until the disk takes them again. It returns false
 // if that will not happen before the store closes.
 func (s *Server) recoverFrom(cause error, failed int) bool {
-	s.log.Error("cannot write the journal; refusing writes until the disk has room, while reads go on", "error", cause)
+	s.log.Error("cannot write the journal; refusing writes until the disk has room, while reads go on",
+		"file", s.journal.path(), "error", cmp.Or(errors.Unwrap(cause), cause)) // a compacted file still has its draft's name
 	s.compaction.abandon()
 	if err := s.rollBack(); err != nil {
 		s.log.Error("cannot use the journal; mend the disk, and restart", "error", err)

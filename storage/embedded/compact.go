@@ -12,6 +12,8 @@ const (
 	compactionStep = 256 << 10
 	// compactionRest follows a failure, which is most likely for lack of room.
 	compactionRest = 30 * time.Second
+	// After so many of its keys were deleted, a compaction also renews miniredis.
+	renewalDeletions = 10_000
 )
 
 // compaction rewrites the journal as the data it adds up to, a step between
@@ -31,15 +33,21 @@ type step struct {
 	first, last bool
 }
 
-// nextStep returns nil if no compaction is due.
-func (c *compaction) nextStep(k *keyspace, journalSize int64) *step {
+// nextStep returns nil if no compaction is due. The caller holds the lock.
+func (s *Server) nextStep() *step {
+	c, k := &s.compaction, s.db.keyspace
 	next := &step{first: c.draft == nil}
 	if next.first {
-		if journalSize < 2*(k.sortedBytes+c.miniBytes)+compactionSlack || time.Now().Before(c.notBefore) {
+		if s.journal.size < 2*(k.sortedBytes+c.miniBytes)+compactionSlack || time.Now().Before(c.notBefore) {
 			return nil
 		}
 		k.copyMini(&next.data)
 		c.nextBucket, c.miniBytes = 0, int64(len(next.data))
+		if k.miniDeletions >= renewalDeletions {
+			if err := k.renewMini(next.data); err != nil {
+				s.log.Warn("could not free the memory of deleted keys", "error", err)
+			}
+		}
 	}
 	for ; c.nextBucket < bucketCount && len(next.data) < compactionStep; c.nextBucket++ {
 		for key, set := range k.sorted[c.nextBucket] {

@@ -77,6 +77,19 @@ func TestJournalShrinksWhenItsDataIsDeleted(t *testing.T) {
 	require.Less(t, len(readJournal(t, dir)), 100)
 }
 
+func TestCompactionFreesDeletedKeysAndKeepsTheRest(t *testing.T) {
+	s, c := open(t, t.TempDir())
+	for _, words := range []string{"HSET h a 1", "XADD log 1-1 a b", "RPUSH list a b", "ZADD z 1 a"} {
+		c.line(words)
+	}
+	before, old := c.contents(), s.db.mini
+	c.do("EVAL", "for i = 1, tonumber(ARGV[1]) do redis.call('SET', 'k' .. i, ARGV[2]) redis.call('DEL', 'k' .. i) end",
+		"0", strconv.Itoa(renewalDeletions), strings.Repeat("x", 200))
+	c.line("HSET h a 1") // the next commit starts the compaction
+	require.Equal(t, before, c.contents())
+	require.NotSame(t, old, s.db.mini)
+}
+
 func TestScriptThatFailsHalfWayKeepsItsWritesAsOnRedis(t *testing.T) {
 	dir := t.TempDir()
 	s, c := open(t, dir)

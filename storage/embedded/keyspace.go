@@ -21,7 +21,8 @@ type keyspace struct {
 	mini   *miniredis.Miniredis
 	sorted [bucketCount]map[string]*sortedSet
 
-	sortedBytes int64 // about what the sorted sets take in a compacted journal
+	sortedBytes   int64 // about what the sorted sets take in a compacted journal
+	miniDeletions int   // since mini was made
 
 	peer    *server.Peer
 	replies bytes.Buffer
@@ -44,6 +45,20 @@ func newKeyspace() (*keyspace, error) {
 		return nil, err
 	}
 	return k, first.Close()
+}
+
+// renewMini moves to a new miniredis, made from a copy of the old one's keys.
+// miniredis remembers the name of every key that it ever held.
+func (k *keyspace) renewMini(copied effects) error {
+	fresh, err := newKeyspace()
+	if err != nil {
+		return err
+	}
+	if err = fresh.replay(copied); err == nil {
+		k.mini, fresh.mini, k.miniDeletions = fresh.mini, k.mini, 0
+	}
+	fresh.mini.Close()
+	return err
 }
 
 // relay runs a command in miniredis. The reply is valid until the next one.
@@ -120,7 +135,14 @@ func (k *keyspace) dropSortedSet(key string) bool {
 }
 
 func (k *keyspace) deleteKey(key string) bool {
-	return k.dropSortedSet(key) || k.mini.Del(key)
+	if k.dropSortedSet(key) {
+		return true
+	}
+	deleted := k.mini.Del(key)
+	if deleted {
+		k.miniDeletions++
+	}
+	return deleted
 }
 
 // change runs a write command in miniredis, which keeps its arguments.
