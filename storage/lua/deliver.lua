@@ -22,7 +22,7 @@ for i = 2, #ARGV, 2 do
   applied[field] = last
 end
 
-saveCounts()
+saveLists()
 for field, last in pairs(applied) do call('HSET', metaKey, field, last) end
 if damaged then call('HSET', metaKey, 'damaged', '1') end
 saveMeta()

@@ -10,18 +10,23 @@
 local shardSize = 128 -- Redis packs a sorted set flat up to here
 
 local function newList(relation, name)
-  return {relation = relation, name = name, directory = directoryKey(relation, name), change = 0}
+  return {relation = relation, name = name, directory = directoryKey(relation, name)}
 end
 
 local function boundOf(entry) return string.sub(entry, 1, string.find(entry, '\1', 14, true) - 1) end
+local function timeOf(entry) return tonumber(string.sub(entry, 1, 13)) end
 local function labelOf(entry) return string.sub(entry, string.find(entry, '\1', 14, true) + 1) end
 local function keyOf(list, entry) return shardKey(list.relation, labelOf(entry), list.name) end
+
+local function entryAt(directory, place)
+  return call('ZREVRANGEBYLEX', directory, '[' .. place .. '\2', '-', 'LIMIT', '0', '1')[1]
+end
 
 -- Returns the key that would hold a place, and for a shard its entry. Returns
 -- nothing for a place below every shard.
 local function locate(list, place)
   if not list.short then
-    local entry = call('ZREVRANGEBYLEX', list.directory, '[' .. place .. '\2', '-', 'LIMIT', '0', '1')[1]
+    local entry = entryAt(list.directory, place)
     if entry then return keyOf(list, entry), entry end
     if call('EXISTS', list.directory) == 1 then return nil end
     list.short = shortListKey(list.relation, list.name)
@@ -36,7 +41,7 @@ end
 
 -- Enters a shard in the directory and returns its key; the caller fills it.
 local function openShard(list, bound)
-  local _, year, month = monthOf(string.sub(bound, 1, 13))
+  local _, year, month = monthOf(timeOf(bound))
   local label = string.format('%d-%02d.%d', year, month, call('HINCRBY', metaKey, 'serial', '1'))
   call('ZADD', list.directory, '0', bound .. '\1' .. label)
   return shardKey(list.relation, label, list.name)

@@ -69,7 +69,7 @@ local function commit(result)
       ends[#ends + 1] = last
     end
   end
-  saveCounts()
+  saveLists()
   saveMeta()
   return {'ok', ends, result}
 end
