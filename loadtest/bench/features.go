@@ -185,7 +185,7 @@ func (w *workload) synonyms(_ *rand.Rand, r *load.Request) {
 
 func (w *workload) product(_ *rand.Rand, r *load.Request) {
 	productOp.fill(r, w.key, `{}`)
-	r.Want = append(r.Want, strconv.Itoa(w.Links()))
+	r.Want = append(r.Want, strconv.Itoa(w.Items*w.TagsPerItem))
 }
 
 // suggestTypo types six letters of a tag, with the third one wrong.

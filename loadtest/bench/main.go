@@ -37,7 +37,7 @@ func main() {
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.AddCommand(compareCommand(), wideCommand(), importCommand(), linksCommand(),
 		mergeCommand(), neighbourCommand(), soakCommand(), seedCommand())
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := root.ExecuteContext(ctx)
 	stop()
 	if err != nil {

@@ -31,9 +31,9 @@ func mergeCommand() *cobra.Command {
 
 // crashingMerge is the merge of js into javascript, and what was written meanwhile.
 type crashingMerge struct {
-	gateways [2]*rig.Gateway
-	clients  [2]rig.Product
-	doomed   atomic.Int32 // 1 + the index of the gateway that is killed, once it is chosen
+	clients [2]rig.Product // of the doomed gateway, and of the survivor
+	doomed  *rig.Gateway
+	killed  atomic.Bool
 
 	mu     sync.Mutex
 	tagged []string // items whose link was acknowledged; only ever appended to
@@ -44,11 +44,12 @@ func (b *bench) merge(ctx context.Context, items, partitions int) error {
 	if err != nil {
 		return err
 	}
-	m := &crashingMerge{gateways: [2]*rig.Gateway{d.Gateway}, clients: [2]rig.Product{d.product}}
-	if m.gateways[1], err = b.Gateway(ctx, d.redis); err != nil {
+	m := &crashingMerge{doomed: d.Gateway, clients: [2]rig.Product{d.product}}
+	second, err := b.Gateway(ctx, d.redis)
+	if err != nil {
 		return err
 	}
-	if m.clients[1], err = b.Connect(m.gateways[1].URL, d.product.Key); err != nil {
+	if m.clients[1], err = b.Connect(second.URL, d.product.Key); err != nil {
 		return err
 	}
 	// Both sets span the same months, so the two lists interleave.
@@ -67,6 +68,7 @@ func (b *bench) merge(ctx context.Context, items, partitions int) error {
 	var merged atomic.Bool
 	var passes atomic.Int64
 	var killedAt client.Job
+	var stalled time.Duration
 	for i := range m.clients {
 		group.Go(func() error { return m.write(running, i, &merged) })
 	}
@@ -79,7 +81,7 @@ func (b *bench) merge(ctx context.Context, items, partitions int) error {
 		for i := range m.clients {
 			group.Go(func() error { return m.read(running, i, &merged, &passes) })
 		}
-		if killedAt, err = m.killHalfWay(running, job); err != nil {
+		if killedAt, stalled, err = m.killHalfWay(running, job.ID); err != nil {
 			return err
 		}
 		return finish(running, m.survivor(), job.ID)
@@ -98,12 +100,12 @@ func (b *bench) merge(ctx context.Context, items, partitions int) error {
 	if _, err := rig.Output(m.survivor().Command(ctx, "verify")); err != nil {
 		return err
 	}
-	table("A merge through a crash: each item was listed once throughout", "Items before", "Added meanwhile", "Killed after", "Whole listings checked", "Final count")
-	row(whole(items), whole(listed-items), whole(killedAt.Done)+" of "+whole(killedAt.Total), whole(passes.Load()), whole(listed))
+	table("A merge through a crash: each item was listed once throughout", "Items before", "Added meanwhile", "Killed after", "Resumed after s", "Whole listings checked", "Final count")
+	row(whole(items), whole(listed-items), whole(killedAt.Done)+" of "+whole(killedAt.Total), seconds(stalled), whole(passes.Load()), whole(listed))
 	return nil
 }
 
-func (m *crashingMerge) survivor() rig.Product { return m.clients[2-m.doomed.Load()] }
+func (m *crashingMerge) survivor() rig.Product { return m.clients[1] }
 
 func (m *crashingMerge) acknowledged() []string {
 	m.mu.Lock()
@@ -114,7 +116,7 @@ func (m *crashingMerge) acknowledged() []string {
 // via calls fn with gateway i, and again with the other if i has been killed.
 func (m *crashingMerge) via(i int, fn func(rig.Product) error) error {
 	err := fn(m.clients[i])
-	if err != nil && !errors.Is(err, errMislisted) && int(m.doomed.Load()) == i+1 {
+	if err != nil && !errors.Is(err, errMislisted) && i == 0 && m.killed.Load() {
 		return fn(m.survivor())
 	}
 	return err
@@ -141,6 +143,7 @@ func (m *crashingMerge) write(ctx context.Context, i int, merged *atomic.Bool) e
 			m.tagged = append(m.tagged, item)
 			m.mu.Unlock()
 		}
+		time.Sleep(time.Millisecond) // or the list would outgrow its readers
 	}
 	return nil
 }
@@ -159,34 +162,32 @@ func (m *crashingMerge) read(ctx context.Context, i int, merged *atomic.Bool, pa
 	return nil
 }
 
-// killHalfWay kills the gateway that holds the job, and returns the job as that
-// gateway left it.
-func (m *crashingMerge) killHalfWay(ctx context.Context, job client.Job) (client.Job, error) {
-	worker := -1
-	err := await(ctx, "the merge to get half-way", time.Millisecond, func() (done bool, err error) {
-		for i := 0; i < len(m.gateways) && worker < 0; i++ {
-			running, err := m.gateways[i].Gauges(ctx, "tagwell_jobs_running")
-			if err != nil {
-				return false, err
-			}
-			if running[0] > 0 {
-				worker = i
-			}
-		}
-		job, err = m.clients[0].Job(ctx, job.ID)
-		return job.State != "RUNNING" || worker >= 0 && job.Done > 0 && job.Done >= job.Total/2, err
-	})
-	if err != nil {
+// killHalfWay kills the first gateway, which took the job up as it started it.
+// It returns the job as that gateway left it, and how long it then stood still.
+func (m *crashingMerge) killHalfWay(ctx context.Context, id string) (left client.Job, stalled time.Duration, err error) {
+	until := func(what string, reached func(client.Job) bool) (job client.Job, err error) {
+		err = await(ctx, what, 5*time.Millisecond, func() (_ bool, err error) {
+			job, err = m.survivor().Job(ctx, id)
+			return job.State != "RUNNING" || reached(job), err
+		})
 		return job, err
 	}
-	if job.State == "RUNNING" {
-		m.doomed.Store(int32(worker + 1))
-		m.gateways[worker].Kill()
-		job, err = m.survivor().Job(ctx, job.ID)
-		log.Printf("killed the merging gateway after %d of %d links", job.Done, job.Total)
+	// Progress is recorded a little late, so two fifths shown is about half done.
+	if _, err := until("the merge to get half-way", func(job client.Job) bool { return job.Done*5 >= job.Total*2 }); err != nil {
+		return left, 0, err
 	}
-	if err == nil && job.State != "RUNNING" {
-		err = fmt.Errorf("the merge was %s before the crash, which proves nothing; raise --items", job.State)
+	m.killed.Store(true)
+	m.doomed.Kill()
+	if left, err = m.survivor().Job(ctx, id); err != nil {
+		return left, 0, err
 	}
-	return job, err
+	if left.State != "RUNNING" {
+		return left, 0, fmt.Errorf("the merge was %s before the crash, which proves nothing; raise --items", left.State)
+	}
+	log.Printf("killed the merging gateway after %d of %d links", left.Done, left.Total)
+	stalled, err = timed(func() error {
+		_, err := until("the merge to resume", func(job client.Job) bool { return job.Done > left.Done })
+		return err
+	})
+	return left, stalled, err
 }

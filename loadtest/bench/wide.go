@@ -36,7 +36,7 @@ func wideCommand() *cobra.Command {
 		func(ctx context.Context, b *bench) error { return b.wide(ctx, o) })
 	b.addCaseFlag(cmd, "findItems, ^REST or ^CLI")
 	b.addRunFlags(cmd, 150*time.Millisecond, 3)
-	cmd.Flags().StringSliceVar(&o.stores, "stores", []string{"one", "many", "embedded"}, "the stores to measure")
+	cmd.Flags().StringSliceVar(&o.stores, "stores", []string{"one", "many", "embedded"}, `the stores to measure; "packed" is "many" on a single node`)
 	cmd.Flags().IntVar(&o.small, "small", 100_000, "links at the smaller size")
 	cmd.Flags().IntVar(&o.large, "large", 10_000_000, "links at the larger size on Redis; 0 skips it")
 	cmd.Flags().IntVar(&o.embeddedLarge, "embedded-large", 1_000_000, "links at the larger size on the embedded store; 0 skips it")
@@ -77,13 +77,13 @@ func (b *bench) wide(ctx context.Context, o wideOptions) error {
 // memory are its alone.
 func (b *bench) loadColumns(ctx context.Context, o wideOptions) ([]*column, error) {
 	const fewest = 10_000 // links that give every lookup full pages
-	layouts := map[string]layout{"one": {3, 1}, "many": {3, o.partitions}, "embedded": {0, 1}}
+	layouts := map[string]layout{"one": {3, 1}, "many": {3, o.partitions}, "packed": {1, o.partitions}, "embedded": {0, 1}}
 	sets := map[int]*dataset.Set{}
 	var columns []*column
 	for _, store := range o.stores {
 		l, known := layouts[store]
 		if !known {
-			return nil, fmt.Errorf("--stores takes one, many and embedded, not %q", store)
+			return nil, fmt.Errorf("--stores takes one, many, packed and embedded, not %q", store)
 		}
 		sizes := []int{o.small, o.large}
 		if l.primaries == 0 {
@@ -201,8 +201,8 @@ func printGrowth(columns []*column, costs []featureCost) {
 	}
 	for i, c := range columns {
 		one := slices.IndexFunc(columns, func(d *column) bool { return d.store == "one" && d.large == c.large })
-		if c.store == "many" && one >= 0 {
-			ratios, header = append(ratios, ratio{i, one, 1.1}), append(header, "many / one, "+whole(c.workload.Links()))
+		if (c.store == "many" || c.store == "packed") && one >= 0 {
+			ratios, header = append(ratios, ratio{i, one, 1.1}), append(header, c.store+" / one, "+whole(c.workload.Links()))
 		}
 	}
 	table("Ratios: large / small at most 1.3x, many / one at most 1.1x", header...)

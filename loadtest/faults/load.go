@@ -34,12 +34,16 @@ func numbered(prefix string, count int) []string {
 	return names
 }
 
-type tally struct{ acknowledged, failedWrites, reads, failedReads int }
+type tally struct {
+	acknowledged, failedWrites, reads, failedReads int
+	slowestWrite                                   time.Duration
+}
 
 func (t *tally) add(other tally) {
 	t.acknowledged += other.acknowledged
 	t.failedWrites += other.failedWrites
 	t.reads += other.reads
+	t.slowestWrite = max(t.slowestWrite, other.slowestWrite)
 	t.failedReads += other.failedReads
 }
 
@@ -187,6 +191,7 @@ func (w *worker) write(ctx context.Context, p *product, mutation, item string, n
 
 	kind, cutOff := acknowledgedWrite, err != nil && !answered(err)
 	w.mu.Lock()
+	w.counts.slowestWrite = max(w.counts.slowestWrite, time.Since(began))
 	if err == nil {
 		w.counts.acknowledged++
 	} else {

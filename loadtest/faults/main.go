@@ -116,6 +116,7 @@ func (r *rig) playRounds(ctx context.Context, chosen []fault) error {
 		fmt.Printf("%3d %-14s %4.1fs  %s; %s\n", round+1, f.name, time.Since(began).Seconds(), counts, note)
 	}
 	fmt.Printf("In all: %s.\nNo acknowledged write was lost, no removed link returned, and verify was clean.\n", total)
+	fmt.Printf("Every write was acknowledged or failed within %d ms.\n", total.slowestWrite.Milliseconds())
 	if r.slowestResume > 0 {
 		fmt.Printf("Writes resumed at most %d ms after the cluster's own failover.\n", r.slowestResume.Milliseconds())
 	}
