@@ -46,7 +46,7 @@ var scenes = []scene{
 	},
 	{
 		subjects: list("street, architecture, night, city, skyline, sunset, street art, rain, subway, neon, bridge, reflection"),
-		places:   list("new york, tokyo, paris, london, são paulo, 東京, istanbul"),
+		places:   list("new york, tokyo, paris, london, são paulo, zürich, istanbul"),
 	},
 	{
 		subjects: list("mountains, landscape, hiking, sunset, lake, forest, sunrise, fog, waterfall, camping, milky way"),

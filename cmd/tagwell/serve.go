@@ -47,7 +47,7 @@ token, which the first start makes. Traces are sent only if OTEL_EXPORTER_OTLP_E
 	flags.DurationVar(&config.Timeout, "timeout", 0, "time for one request's work (default 2.8s on Redis, 30s on the embedded store)")
 	flags.DurationVar(&config.ClientTimeout, "client-timeout", config.ClientTimeout, "time for a client to send a request, or to take a reply")
 	flags.IntVar(&config.MaxInFlight, "max-in-flight", config.MaxInFlight, "requests worked on at once; further ones get UNAVAILABLE")
-	flags.IntVar(&config.MaxConnections, "max-connections", config.MaxConnections, "client connections held at once")
+	flags.IntVar(&config.MaxConnections, "max-connections", config.MaxConnections, "client connections held at once, at about 50 KB each; further ones get 503")
 	flags.DurationVar(&config.DrainDelay, "drain-delay", 0, "on shutdown, how long to fail /readyz but go on serving, for a load balancer to notice")
 	flags.DurationVar(&config.DrainTimeout, "drain-timeout", config.DrainTimeout, "on shutdown, how long requests in flight may take to finish")
 	flags.StringSliceVar(&config.TrustedProxies, "trusted-proxies", nil, "`addresses` or CIDR ranges whose X-Forwarded-For is believed")

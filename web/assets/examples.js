@@ -3,10 +3,12 @@
 /** @type {{ query: string, variables?: object }[]} */
 export const examples = [
   {
-    query: `# Welcome to Tagwell. Press Ctrl-Enter to run this, and Ctrl-Space to
-# complete a field. The book on the left describes the whole schema.
+    query: `# Welcome to Tagwell. Press Ctrl-Enter to run
+# this, and Ctrl-Space to complete a field. The
+# book on the left describes the whole schema.
 #
-# Each tab is an example for the product of \`tagwell serve --demo\`.
+# Each tab is an example for the product of
+# \`tagwell serve --demo\`.
 query ItemTags {
   item(id: "p1") {
     id
@@ -22,8 +24,9 @@ query ItemTags {
 `,
   },
   {
-    query: `# A tag's items, newest first. For the next page, copy endCursor into
-# the "after" variable below. "NYC" is cleaned, and is a synonym.
+    query: `# A tag's items, newest first. For the next
+# page, copy endCursor into the "after" variable
+# below. "NYC" is cleaned, and is a synonym.
 query TagItems($tag: String!, $after: String) {
   tag(name: $tag) {
     name
@@ -53,7 +56,8 @@ query TagItems($tag: String!, $after: String) {
     variables: { tag: "NYC", after: null },
   },
   {
-    query: `# Sunsets at a beach or in the mountains, in color.
+    query: `# Sunsets at a beach or in the mountains, in
+# color.
 query Find {
   findItems(
     filter: {
@@ -74,8 +78,9 @@ query Find {
 `,
   },
   {
-    query: `# What to offer while someone types. Try "ny" (a synonym), "york"
-# (a later word), "cafe" (no accent) and "mountian" (a typo).
+    query: `# What to offer while someone types. Try "ny" (a
+# synonym), "york" (a later word), "cafe" (no
+# accent) and "mountian" (a typo).
 query Suggest($typed: String!) {
   suggestTags(prefix: $typed) {
     name
@@ -91,8 +96,9 @@ query Suggest($typed: String!) {
     variables: { typed: "su" },
   },
   {
-    query: `# Names are cleaned, and synonyms applied. Run it twice: the second
-# time changes nothing. removeTags and setTags work the same way.
+    query: `# Names are cleaned, and synonyms applied. Run
+# it twice: the second time changes nothing.
+# removeTags and setTags work the same way.
 mutation AddTags {
   addTags(itemId: "my-photo", tags: ["Sundown", "  Street   ART "]) {
     added
@@ -108,8 +114,9 @@ mutation AddTags {
 `,
   },
   {
-    query: `# Merges one tag into another. Lookups give the merged result at once,
-# while a job moves the links: follow it with job(id:).
+    query: `# Merges one tag into another. Lookups give the
+# merged result at once, while a job moves the
+# links: follow it with job(id:).
 mutation Merge {
   addSynonym(from: "seaside", to: "beach") {
     job {

@@ -27,9 +27,11 @@ onSubmit("#add-form", () => edit("addTags", newTag.value));
  * @param {boolean} focus whether to put the cursor in the tag box
  */
 export function showItem(id, focus) {
+  if (id !== openItem) {
+    tags.replaceChildren();
+    addForm.hidden = true;
+  }
   openItem = idInput.value = id;
-  tags.replaceChildren();
-  addForm.hidden = true;
   /** @type {() => Promise<{ item: Item }>} */
   const read = () => request("query ItemTags($id: ID!) { item(id: $id) { id tags { name } } }", { id });
   return status.load(read, ({ item }) => {

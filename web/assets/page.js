@@ -12,6 +12,7 @@ import { tagBox } from "./tagbox.js";
 import { showTopTags } from "./top-tags.js";
 
 const welcome = find("#welcome", HTMLElement);
+const panels = find("#panels", HTMLElement);
 const keyInput = find("#key", HTMLInputElement);
 const findTag = tagBox("#find-tag");
 
@@ -21,10 +22,11 @@ const view = new URLSearchParams();
 /** @param {Record<string, string>} place */
 function go(place) {
   history.pushState(null, "", `#${new URLSearchParams(place)}`);
-  return followFragment();
+  followFragment();
 }
 
 function followFragment() {
+  if (panels.hidden) return;
   const wanted = fragment();
   const [tag, item] = [wanted.get("tag"), wanted.get("item")];
   // A link names one thing; an entry of the history names both.
@@ -59,7 +61,7 @@ async function openProduct() {
 async function start() {
   const status = new Status("#welcome");
   if (currentKey()) await openProduct().catch((error) => status.fail(error));
-  if (!find("#panels", HTMLElement).hidden) return;
+  if (!panels.hidden) return;
   welcome.hidden = false;
   keyInput.focus();
 }

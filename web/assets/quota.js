@@ -15,7 +15,7 @@ export function showQuota() {
     list.replaceChildren(
       ...entry("Links", quota.maxLinks ? `${used} of ${quota.maxLinks.toLocaleString()}` : `${used}, no limit`),
       ...(quota.maxLinks ? [meter(linkCount, quota.maxLinks)] : []),
-      ...entry("Requests a second", `up to ${quota.requestsPerSecond.toLocaleString()}`),
+      ...entry("Requests", `${quota.requestsPerSecond.toLocaleString()} a second`),
       ...entry("Tags on an item", `up to ${quota.maxTagsPerItem.toLocaleString()}`),
     );
   });

@@ -12,7 +12,7 @@ export async function showTopTags() {
   /** @type {string | undefined} */
   let first;
   /** @type {() => Promise<{ tags: { nodes: Tag[] } }>} */
-  const read = () => request("query TopTags { tags(first: 14) { nodes { name itemCount } } }");
+  const read = () => request("query TopTags { tags(first: 13) { nodes { name itemCount } } }");
   await status.load(read, ({ tags: { nodes } }) => {
     first = nodes[0]?.name;
     const most = Math.max(...nodes.map((tag) => tag.itemCount));

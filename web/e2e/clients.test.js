@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { gql } from "@apollo/client";
+import { CombinedGraphQLErrors, gql } from "@apollo/client";
 import { serverAudits } from "graphql-http";
 import Relay from "relay-runtime";
 import { root, serve } from "./server.js";
@@ -87,6 +87,21 @@ test("urql pages through a tag and sees a mutation in its cache", async (t) => {
   assert.equal(warn.mock.callCount(), 0);
 });
 
+test("Apollo Client and urql give a refusal's code to the caller", async () => {
+  const refusals = [
+    { key: "not-a-key", name: "sunset", code: "UNAUTHENTICATED" },
+    { key: server.demoKey, name: " ", code: "BAD_USER_INPUT" },
+  ];
+  for (const { key, name, code } of refusals) {
+    const tagwell = { url: server.endpoint, key };
+    const apollo = await apolloClient(tagwell).query({ query: tagItems, variables: { name }, errorPolicy: "all" });
+    assert.ok(CombinedGraphQLErrors.is(apollo.error), `Apollo Client hides ${code} behind ${apollo.error}`);
+    assert.equal(apollo.error.errors[0].extensions?.code, code);
+    const urql = await urqlClient(tagwell).query(tagItems, { name });
+    assert.equal(urql.error?.graphQLErrors[0]?.extensions.code, code);
+  }
+});
+
 /** @type {Record<string, (tagwell: { url: string, key: string }) => Promise<{ data?: TagItems }>>} */
 const queryWithNewClient = {
   "Apollo Client": (tagwell) => apolloClient(tagwell).query({ query: tagItems, variables: { name: "sky" } }),
@@ -130,7 +145,8 @@ test("a frontend project builds from the served schema", async (t) => {
     const connection = tagItemsText.replace("after: $after)", '$& @connection(key: "TagItems_items")');
     const query = connection.replace("query TagItems", "query TagItemsQuery");
     const mutation = setTagsText.replace("mutation SetTags", "mutation TagItemsMutation");
-    await writeFile(join(project, "src/TagItems.js"), `graphql\`${query}\`; graphql\`${mutation}\`;`);
+    const refetchable = 'fragment TagItems_top on Query @refetchable(queryName: "TopQuery") { tags(first: $first, after: $after) @connection(key: "Top_tags") { edges { node { name } } } }';
+    await writeFile(join(project, "src/TagItems.js"), [query, mutation, refetchable].map((text) => `graphql\`${text}\`;`).join("\n"));
     await writeFile(join(project, "package.json"), '{ "type": "module" }');
     await run("relay-compiler");
     /** @type {(name: string) => Promise<Relay.ConcreteRequest>} */

@@ -28,8 +28,9 @@ async function runAndSee(page, text) {
 test("the link opens on examples that run, with the schema's descriptions, and no internet", async (t) => {
   const page = await newTab(t);
   await server.untilSuggested(server.demoKey, "su");
+  await server.untilSuggested(server.demoKey, "su", "suggestQueries");
   await page.goto(link);
-  const results = ['"golden hour"', '"new york"', '"sunset"', '"sunset"', '"street art"', '"state"', '"linkCount"'];
+  const results = ['"golden hour"', '"new york"', '"findItems"', '"sunset beach"', '"street art"', '"state"', '"linkCount"'];
   assert.equal(results.length, examples.length);
   for (const [i, text] of results.entries()) {
     await page.locator(".graphiql-tab-button").nth(i).click();

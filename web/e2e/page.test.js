@@ -37,14 +37,15 @@ async function keys(page, ...strokes) {
 test("the demo shows its most used tags as bars, its synonyms, searches and quota use", async (t) => {
   await server.graphql(server.operatorToken, 'mutation { setQuota(productId: "demo", quota: { maxLinks: 20000 }) { id } }');
   /** @type {{ tags: { nodes: { name: string, itemCount: number }[] }, product: { linkCount: number } }} */
-  const { tags, product } = await server.graphql(server.demoKey, "{ tags(first: 14) { nodes { name itemCount } } product { linkCount } }");
+  const { tags, product } = await server.graphql(server.demoKey, "{ tags(first: 13) { nodes { name itemCount } } product { linkCount } }");
   await server.untilSuggested(server.demoKey, "su");
+  await server.untilSuggested(server.demoKey, "su", "suggestQueries");
   const page = await open(t, server.demoKey);
 
   const bars = page.locator(".bars a");
   await expectTexts(bars, tags.nodes.map((tag) => `${tag.name} ${tag.itemCount}`));
   const share = await bars.last().evaluate((bar) => parseFloat(bar.style.getPropertyValue("--share")));
-  assert.equal(share, (100 * tags.nodes[13].itemCount) / tags.nodes[0].itemCount);
+  assert.equal(share, (100 * tags.nodes[12].itemCount) / tags.nodes[0].itemCount);
   await page.locator("#synonym-list li", { hasText: "nyc → new york" }).waitFor();
   await page.getByText(`${product.linkCount.toLocaleString("en-US")} of 20,000`).waitFor();
   assert.equal(await page.getByRole("meter").getAttribute("value"), String(product.linkCount));
@@ -52,8 +53,8 @@ test("the demo shows its most used tags as bars, its synonyms, searches and quot
 
   await page.getByLabel("Start of a search").fill("sunset");
   await expectTexts(page.locator("#searches .name"), ["sunset beach", "sunset over the ocean"]);
-  await page.getByLabel("Find a tag").fill("su");
-  await page.getByRole("option", { name: /^sunset/ }).waitFor();
+  await page.getByLabel("Find a tag").fill("ny");
+  await page.getByRole("option", { name: /^new york/ }).waitFor();
   await keys(page, "<ArrowDown>");
   await screenshot(page, "page");
 });
@@ -167,7 +168,7 @@ test("without a right key it asks for one, and an empty product says how to begi
 
 test("a server that is away is reported, and the read can be tried again", async (t) => {
   const page = await open(t, await server.newProduct({ a: ["sea", "sky"], b: ["sky"] }));
-  await page.route(server.endpoint, (route) => route.abort(), { times: 2 });
+  await page.route(server.endpoint, (route) => route.abort(), { times: 2 }); // the tag's summary and its first page
   await page.locator(".bars").getByTitle("sea").click();
   await page.locator("#tag .error", { hasText: "The server cannot be reached." }).waitFor();
   await screenshot(page, "away");

@@ -75,15 +75,16 @@ export async function serve() {
   }
 
   /**
-   * Waits until the suggestion index, which is built in the background, offers a tag.
+   * Waits until the suggestion index, which is built in the background, offers something.
    * @param {string} key
    * @param {string} prefix
+   * @param {"suggestTags" | "suggestQueries"} field
    */
-  async function untilSuggested(key, prefix) {
+  async function untilSuggested(key, prefix, field = "suggestTags") {
     for (const deadline = Date.now() + 20_000; Date.now() < deadline; await setTimeout(50)) {
-      /** @type {{ suggestTags: object[] }} */
-      const { suggestTags } = await graphql(key, "query($prefix: String!) { suggestTags(prefix: $prefix) { name } }", { prefix });
-      if (suggestTags.length) return;
+      /** @type {{ found: object[] }} */
+      const { found } = await graphql(key, `query($prefix: String!) { found: ${field}(prefix: $prefix) { __typename } }`, { prefix });
+      if (found.length) return;
     }
     assert.fail(`nothing is suggested for "${prefix}"`);
   }
