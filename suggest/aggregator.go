@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"tagwell/storage"
+	"tagwell/tenancy"
 )
 
 const (
@@ -73,7 +74,7 @@ func (s *Service) runAggregator(ctx context.Context) {
 		case <-s.backlogs.arrived:
 		}
 		if behind := s.aggregate(ctx); !behind {
-			pause(ctx, s.countEvery)
+			_ = tenancy.Sleep(ctx, s.countEvery)
 		}
 	}
 }

@@ -52,7 +52,7 @@ func (f *feed) build(ctx context.Context, p *tenancy.Product, live storage.Snaps
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	renewal.Go(func() {
-		for pause(ctx, f.lease/4) {
+		for tenancy.Sleep(ctx, f.lease/4) == nil {
 			if err := draft.Renew(ctx); errors.Is(err, storage.ErrOvertaken) {
 				stop(err)
 			}

@@ -9,6 +9,7 @@ import (
 	"tagwell/problem"
 	"tagwell/storage"
 	"tagwell/suggest/index"
+	"tagwell/tenancy"
 )
 
 // The places of a shelf's feeds.
@@ -103,7 +104,7 @@ func (f *feed) run(ctx context.Context) {
 		default:
 			close(f.settled)
 		}
-		if !pause(ctx, wait) {
+		if tenancy.Sleep(ctx, wait) != nil {
 			return
 		}
 	}

@@ -103,7 +103,7 @@ func (s *Service) Run(ctx context.Context) error {
 	var workers sync.WaitGroup
 	workers.Go(func() { s.runAggregator(ctx) })
 	workers.Go(func() {
-		for s.sweep(ctx); pause(ctx, s.sweepEvery); {
+		for s.sweep(ctx); tenancy.Sleep(ctx, s.sweepEvery) == nil; {
 			s.sweep(ctx)
 		}
 	})
@@ -179,16 +179,6 @@ func (s *Service) Stats() Stats {
 func (s *Service) warn(ctx context.Context, doing, product string, err error) {
 	if err != nil && ctx.Err() == nil {
 		s.warnings.Do(func() { s.log.WarnContext(ctx, doing+" failed", "product", product, "error", err) })
-	}
-}
-
-// pause returns false if ctx ends first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 

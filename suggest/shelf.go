@@ -131,7 +131,7 @@ func (sh *shelf) run(ctx context.Context) {
 		feeds.Go(func() { f.run(ctx) })
 	}
 
-	for usedAt := time.Now(); pause(ctx, sh.watchEvery); {
+	for usedAt := time.Now(); tenancy.Sleep(ctx, sh.watchEvery) == nil; {
 		if sh.used.Swap(false) {
 			usedAt = time.Now()
 		}

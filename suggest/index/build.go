@@ -92,6 +92,7 @@ func (b *trieBuilder) grow(lo, hi, depth int) ref {
 	}
 	group := b.entries[lo:hi]
 	var sizes [256]int
+	from := depth
 	for ; ; depth++ {
 		for i := range group {
 			c := b.text[int(group[i].key)+depth]
@@ -104,7 +105,7 @@ func (b *trieBuilder) grow(lo, hi, depth int) ref {
 		}
 		sizes[first] = 0
 	}
-	slot, at := b.addNode(group, depth, &sizes)
+	slot, at := b.addNode(group, from, depth, &sizes)
 
 	var ends [256]int
 	for c := 1; c < len(ends); c++ {
@@ -133,7 +134,7 @@ func (b *trieBuilder) grow(lo, hi, depth int) ref {
 }
 
 // addNode leaves the refs of the node's edges, from slot on, to its caller.
-func (b *trieBuilder) addNode(group []entry, depth int, sizes *[256]int) (slot int, at ref) {
+func (b *trieBuilder) addNode(group []entry, from, depth int, sizes *[256]int) (slot int, at ref) {
 	best := newPicks(topSize)
 	for i := 0; i < len(group) && !best.full(); i++ {
 		best.offer(b.Index, group[i].rank)
@@ -147,9 +148,10 @@ func (b *trieBuilder) addNode(group []entry, depth int, sizes *[256]int) (slot i
 	}
 
 	at = ref(len(b.nodes))
-	b.nodes = binary.LittleEndian.AppendUint32(b.nodes, group[0].key)
 	b.nodes = binary.LittleEndian.AppendUint16(b.nodes, uint16(depth))
+	b.nodes = binary.LittleEndian.AppendUint16(b.nodes, uint16(depth-from))
 	b.nodes = append(b.nodes, 0)
+	b.nodes = append(b.nodes, b.text[group[0].key:][from:depth]...)
 	for c, size := range sizes {
 		if size > 0 {
 			b.nodes = append(b.nodes, byte(c))

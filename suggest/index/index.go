@@ -66,9 +66,10 @@ func (r ref) isLeaf() bool { return r&leafBit != 0 }
 
 // node is the bytes from a node's ref on:
 //
-//	4 bytes     where one of its keys starts in text
 //	2 bytes     its depth: how many bytes all its keys share
+//	2 bytes     s, the length of its stem
 //	1 byte      n, the number of its edges (UTF-8 leaves some bytes unused)
+//	s bytes     its stem: the shared bytes after the edge that leads to it
 //	n bytes     the byte on each edge
 //	4n bytes    the ref behind each edge
 //
@@ -76,17 +77,22 @@ func (r ref) isLeaf() bool { return r&leafBit != 0 }
 type node []byte
 
 const (
-	nodeHeader = 7
+	nodeHeader = 5
 	topSize    = 10
 	leafSize   = 48 // only a leaf of equal keys has more entries
 )
 
-func (n node) key() int      { return int(binary.LittleEndian.Uint32(n)) }
-func (n node) depth() int    { return int(binary.LittleEndian.Uint16(n[4:])) }
-func (n node) edges() []byte { return n[nodeHeader : nodeHeader+int(n[6])] }
+func (n node) stemEnd() int { return nodeHeader + int(binary.LittleEndian.Uint16(n[2:])) }
+
+// stem returns what is left of the stem at a depth.
+func (n node) stem(depth int) []byte {
+	return n[n.stemEnd()-int(binary.LittleEndian.Uint16(n))+depth : n.stemEnd()]
+}
+
+func (n node) edges() []byte { return n[n.stemEnd():][:n[4]] }
 
 func (n node) child(edge int) ref {
-	return ref(binary.LittleEndian.Uint32(n[nodeHeader+int(n[6])+4*edge:]))
+	return ref(binary.LittleEndian.Uint32(n[n.stemEnd()+int(n[4])+4*edge:]))
 }
 
 func (x *Index) node(r ref) node { return x.nodes[r:] }

@@ -29,8 +29,7 @@ func (x *Index) Search(dst []Match, prefix string, limit int) []Match {
 	p := newPicks(limit)
 	x.collect(&p, x.root, 0, key)
 	if !p.full() && allowsTypo(prefix) && allowsTypo(key) {
-		p.fixed = p.n
-		x.collectTypos(&p, key)
+		x.fillWithTypos(&p, key)
 	}
 	return x.appendMatches(dst, &p)
 }
@@ -48,28 +47,33 @@ func (x *Index) appendMatches(dst []Match, p *picks) []Match {
 	return dst
 }
 
-// descend follows rest from a place that lies depth bytes into the trie. It
-// stops at the node where rest ends, at a leaf, or nowhere, and returns how
-// many bytes of rest it used.
-func (x *Index) descend(at ref, depth int, rest string) (ref, int) {
-	used := 0
-	for !at.isLeaf() && used < len(rest) {
-		n := x.node(at)
-		if shared := min(n.depth()-depth-used, len(rest)-used); shared > 0 {
-			start := n.key() + depth + used
-			if x.text[start:start+shared] != rest[used:used+shared] {
-				return nowhere, 0
-			}
-			if used += shared; used == len(rest) {
-				break
-			}
-		}
-		edge := bytes.IndexByte(n.edges(), rest[used])
-		if edge < 0 {
+// step follows rest, which is not empty, through one node from a place that
+// lies depth bytes into the trie. It returns where it got, which may be nowhere,
+// and how many bytes of rest it used.
+func (x *Index) step(at ref, depth int, rest string) (ref, int) {
+	n := x.node(at)
+	stem := n.stem(depth)
+	for i, c := range stem {
+		if rest[i] != c {
 			return nowhere, 0
 		}
-		at = n.child(edge)
-		used++
+		if i+1 == len(rest) {
+			return at, len(rest)
+		}
+	}
+	edge := bytes.IndexByte(n.edges(), rest[len(stem)])
+	if edge < 0 {
+		return nowhere, 0
+	}
+	return n.child(edge), len(stem) + 1
+}
+
+// descend steps to the node where rest ends, to a leaf, or to nowhere.
+func (x *Index) descend(at ref, depth int, rest string) (_ ref, used int) {
+	for !at.isLeaf() && used < len(rest) {
+		var taken int
+		at, taken = x.step(at, depth+used, rest[used:])
+		used += taken
 	}
 	return at, used
 }
