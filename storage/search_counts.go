@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strconv"
+
+	"github.com/redis/rueidis"
 )
 
 var saveSearchesScript = newSuggestScript("save_searches")
@@ -57,22 +59,28 @@ func (s *Store) saveSearches(ctx context.Context, l lane, shard SearchShard, rec
 	return strconv.ParseInt(words[0], 10, 64)
 }
 
-// RarestSearches returns the texts of a shard's least made searches.
-func (s *Store) RarestSearches(ctx context.Context, shard SearchShard, most int64) ([]string, error) {
-	return s.lowestSearches(ctx, searchRanksKey(shard.tag()), "+inf", most)
-}
-
-// SearchesBefore returns texts whose records hold an hour before the given one.
-func (s *Store) SearchesBefore(ctx context.Context, shard SearchShard, hour, most int64) ([]string, error) {
-	return s.lowestSearches(ctx, searchAgesKey(shard.tag()), decimal(hour-1), most)
-}
-
-func (s *Store) lowestSearches(ctx context.Context, key, upTo string, most int64) ([]string, error) {
+// RarestSearches returns up to SearchesPerSave texts that are not among a shard's
+// keep most made. Ranks count from the top, so callers that overlap cannot
+// between them choose more than the surplus.
+func (s *Store) RarestSearches(ctx context.Context, shard SearchShard, keep int64) ([]string, error) {
 	b, err := s.builder()
 	if err != nil {
 		return nil, err
 	}
-	cmd := b.Zrangebyscore().Key(key).Min("-inf").Max(upTo).Limit(0, most).Build()
+	return s.searchesToDrop(ctx, b.Zrevrange().Key(searchRanksKey(shard.tag())).Start(keep).Stop(keep+SearchesPerSave-1).Build())
+}
+
+// SearchesBefore returns up to SearchesPerSave texts whose records hold an hour
+// before the given one.
+func (s *Store) SearchesBefore(ctx context.Context, shard SearchShard, hour int64) ([]string, error) {
+	b, err := s.builder()
+	if err != nil {
+		return nil, err
+	}
+	return s.searchesToDrop(ctx, b.Zrangebyscore().Key(searchAgesKey(shard.tag())).Min("-inf").Max(decimal(hour-1)).Limit(0, SearchesPerSave).Build())
+}
+
+func (s *Store) searchesToDrop(ctx context.Context, cmd rueidis.Completed) ([]string, error) {
 	texts, err := s.read(ctx, fromPrimary, cmd)[0].AsStrSlice()
 	return texts, unavailable("choosing searches to drop", err)
 }

@@ -53,7 +53,7 @@ func (s *Store) LogSearch(ctx context.Context, shard SearchShard, text string, u
 	case "full":
 		return errBacklogFull
 	case "closed":
-		return errProductGone
+		return ErrProductGone
 	default:
 		return unavailable("logging a search", err)
 	}

@@ -17,7 +17,8 @@ var (
 	// ErrOvertaken says that another gateway got there first, and nothing was written.
 	ErrOvertaken = errors.New("another gateway got there first")
 
-	errProductGone = problem.New(problem.Unauthenticated, "the product has been deleted")
+	// ErrProductGone says that the product was deleted, and perhaps made again.
+	ErrProductGone = problem.New(problem.Unauthenticated, "the product has been deleted")
 )
 
 func newSuggestScript(name string) *script { return newScript(name, "keys", "partition", "suggest") }
@@ -38,7 +39,7 @@ func verdict(r reply) ([]string, error) {
 	case words[0] == "stale":
 		return nil, ErrOvertaken
 	case words[0] == "closed":
-		return nil, errProductGone
+		return nil, ErrProductGone
 	}
 	return words[1:], nil
 }
@@ -66,7 +67,7 @@ func (s *Store) SuggestState(ctx context.Context, space Space) (SuggestState, er
 		return SuggestState{}, unavailable("reading the state of suggestions", err)
 	}
 	if len(fields) > 0 && hashNumber(fields, "born") != space.born {
-		return SuggestState{}, errProductGone
+		return SuggestState{}, ErrProductGone
 	}
 	return SuggestState{BlockedVersion: hashNumber(fields, "blocked"), fields: fields}, nil
 }

@@ -100,7 +100,7 @@ func (f *feed) run(ctx context.Context) {
 		switch {
 		case isClosed(f.settled):
 		case overtaken && (f.base == nil || time.Since(f.opened) < f.patience):
-			wait /= 10 // keystrokes are waiting for another gateway's build
+			wait = f.awaitEvery
 		default:
 			close(f.settled)
 		}

@@ -39,6 +39,8 @@ type tuning struct {
 	countEvery time.Duration // while searches are arriving
 	watchEvery time.Duration // between looks at the block list of a product in use
 	feedEvery  time.Duration // between looks at its snapshots, and at what they are built from
+	awaitEvery time.Duration // the same, while first keystrokes wait for another gateway's build
+	firstSweep time.Duration // after the start
 	sweepEvery time.Duration // between looks at every product
 	idleAfter  time.Duration // without a keystroke, before a product is unloaded
 	patience   time.Duration // how long first keystrokes wait for a newer index than the one at hand
@@ -55,6 +57,7 @@ var defaultTuning = tuning{
 	countEvery: 100 * time.Millisecond,
 	watchEvery: 500 * time.Millisecond,
 	feedEvery:  time.Second,
+	awaitEvery: 100 * time.Millisecond,
 	sweepEvery: 10 * time.Second,
 	idleAfter:  30 * time.Minute,
 	patience:   time.Second,
@@ -103,7 +106,7 @@ func (s *Service) Run(ctx context.Context) error {
 	var workers sync.WaitGroup
 	workers.Go(func() { s.runAggregator(ctx) })
 	workers.Go(func() {
-		for s.sweep(ctx); tenancy.Sleep(ctx, s.sweepEvery) == nil; {
+		for wait := s.firstSweep; tenancy.Sleep(ctx, wait) == nil; wait = s.sweepEvery {
 			s.sweep(ctx)
 		}
 	})

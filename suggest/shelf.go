@@ -22,8 +22,6 @@ type life struct {
 
 func lifeOf(space storage.Space) life { return life{space.ID(), space.Born()} }
 
-var errDeleted = problem.New(problem.Unauthenticated, "the product has been deleted")
-
 // shelf is what a gateway holds for one product in use.
 type shelf struct {
 	life
@@ -104,7 +102,7 @@ func (s *Service) openShelf(l life) (*shelf, error) {
 	case sh != nil && sh.born == l.born:
 		return sh, nil
 	case sh != nil && sh.born > l.born:
-		return nil, errDeleted
+		return nil, storage.ErrProductGone
 	}
 	sh := &shelf{life: l, Service: s, opened: time.Now()}
 	sh.feeds = [2]*feed{tagFeed: newFeed(sh, tagSource{s}), queryFeed: newFeed(sh, querySource{s})}
@@ -157,7 +155,7 @@ func (sh *shelf) look(ctx context.Context) (*tenancy.Product, storage.SuggestSta
 		return nil, storage.SuggestState{}, err
 	}
 	if p.Born() != sh.born {
-		return nil, storage.SuggestState{}, errDeleted
+		return nil, storage.SuggestState{}, storage.ErrProductGone
 	}
 	state, err := sh.store.SuggestState(ctx, p.Space)
 	if err != nil {

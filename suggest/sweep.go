@@ -82,7 +82,7 @@ func (s *Service) sweepSearches(ctx context.Context, space storage.Space) error 
 func (s *Service) expire(ctx context.Context, shard storage.SearchShard) error {
 	first := s.firstHourKept()
 	for range expiriesPerSweep {
-		texts, err := s.store.SearchesBefore(ctx, shard, first, storage.SearchesPerSave)
+		texts, err := s.store.SearchesBefore(ctx, shard, first)
 		if len(texts) == 0 {
 			return err
 		}
@@ -100,7 +100,7 @@ func (s *Service) dropRarest(ctx context.Context, shard storage.SearchShard, hel
 		return nil
 	}
 	for keep := s.searches - s.searches/10; held > keep; {
-		texts, err := s.store.RarestSearches(ctx, shard, min(held-keep, storage.SearchesPerSave))
+		texts, err := s.store.RarestSearches(ctx, shard, keep)
 		if len(texts) == 0 {
 			return err
 		}
