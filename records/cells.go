@@ -103,3 +103,23 @@ func (c *cells) unclosedQuote() error {
 	c.count = 1
 	return faultf(`a quoted cell does not end where its cell does; write a quote inside quotes twice, as in "12"" vinyl"`)
 }
+
+// splitLoosely reads one row whose quotes may be unbalanced.
+func splitLoosely(text []byte, delimiter rune) []string {
+	parser := newParser(bytes.NewReader(text), delimiter)
+	parser.LazyQuotes = true
+	cells, _ := parser.Read() // with LazyQuotes, only a blank line fails
+	for i := range cells {
+		cells[i] = strings.TrimSpace(cells[i])
+	}
+	return cells
+}
+
+func newParser(input io.Reader, delimiter rune) *csv.Reader {
+	parser := csv.NewReader(input)
+	parser.Comma = delimiter
+	parser.FieldsPerRecord = -1
+	parser.ReuseRecord = true
+	parser.TrimLeadingSpace = delimiter != '\t' && delimiter != ' ' // else it would eat empty cells
+	return parser
+}

@@ -57,7 +57,11 @@ var usualHeaders = [roles][]string{
 	Count:    {"count searchcount querycount searches totalsearches frequency freq", "hits total times occurrences volume n"},
 }
 
-const anyID = "*id"
+const (
+	anyID = "*id"
+	// mostRanks is the most groups that a role has.
+	mostRanks = 4
+)
 
 // pluralHeaders promise several names in a cell.
 var pluralHeaders = strings.Fields("tags tagnames taglist cachedtaglist labels keywords hashtags categories topics users userids owners authors assignees synonyms aliases")
@@ -115,7 +119,7 @@ func findColumns(headers []string, content Content, chosen map[Role]string) (*co
 	}
 	// Every role takes its surest header before any settles for less.
 	var doubted [roles]bool
-	for rank := range len(usualHeaders[Item]) {
+	for rank := range mostRanks {
 		for _, role := range content.roles {
 			if c.chosen[role] || c.has(role) || doubted[role] || rank >= len(usualHeaders[role]) {
 				continue

@@ -59,6 +59,9 @@ func (r *Reader) links(row *row, sink Sink) error {
 		return faultf("the row has no tag in %s", r.columns.header(Tag))
 	}
 	r.checkIDs(row)
+	if r.lists.separator == "" && strings.HasPrefix(row.cells[Tag], `["`) {
+		r.warn(row, Tag, "%s was taken for one tag; if it is several, add --tag-separator array")
+	}
 	r.record = wire.Record{Kind: wire.Tag, Item: item}
 	if err := r.readTime(row); err != nil {
 		return err
@@ -118,7 +121,7 @@ func (r *Reader) itemOf(row *row) (string, error) {
 	case r.itemType == "":
 		r.itemType = itemType
 	case r.itemType != itemType:
-		return "", faultf("the file has items of both types %s and %s, whose ids may clash; add --%s %s to make ids such as %s, or --%[3]s none",
+		return "", faultf("the file has items of both types %s and %s, whose ids may clash; add --%s none if they cannot, or else start over in an empty product with --%[3]s %s, which makes ids such as %s",
 			names.Quote(r.itemType), names.Quote(itemType), ItemType.Flag(), r.columns.header(ItemType), names.Quote(itemType+":"+item))
 	}
 	return item, nil

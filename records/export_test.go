@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 
@@ -22,6 +23,18 @@ const export = `{"type":"tagwell-export","version":1}
 func TestExportIsReadWhole(t *testing.T) {
 	synonym, link := wire.Record{Kind: wire.Synonym, Name: "js", To: "javascript"}, at(tag("p1", "javascript"), 1)
 	readLinks(export+export, records.Options{}).requireExactly(t, synonym, link, synonym, link)
+}
+
+func TestStoredExportOfVersion1IsRead(t *testing.T) {
+	stored, err := os.ReadFile("../transfer/testdata/export-v1.jsonl")
+	require.NoError(t, err)
+	got := readLinks(string(stored), records.Options{})
+	require.NoError(t, got.err)
+	var again []byte
+	for _, r := range got.records {
+		again = r.Append(again)
+	}
+	require.Equal(t, strings.Join(strings.SplitAfter(string(stored), "\n")[1:9], ""), string(again))
 }
 
 func TestExportCutAnywhereIsNoticed(t *testing.T) {

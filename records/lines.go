@@ -152,7 +152,7 @@ func (l *lines) peek() ([]line, error) {
 	case len(head) == 0:
 		return nil, errors.New("the file is empty")
 	case bytes.IndexByte(head[0].text, 0) >= 0:
-		return nil, fmt.Errorf("line %d is not UTF-8 text; if it is UTF-16, add --encoding utf-16le or --encoding utf-16be", head[0].number)
+		return nil, fmt.Errorf("line %d is not UTF-8 text; unpack an archive other than gzip, or for UTF-16 add --encoding utf-16le or --encoding utf-16be", head[0].number)
 	}
 	l.putBack(head)
 	return head, nil

@@ -1,7 +1,9 @@
 package records
 
 import (
+	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -18,6 +20,24 @@ const (
 	maxKeys = 1000
 	noRole  = roles
 )
+
+// remark is a comment or a code fence, which holds no record.
+var remark = regexp.MustCompile("^\\s*(#|//|```)")
+
+// fromFirstObject returns head without the remarks at its start, or nil if it is
+// not JSON Lines.
+func fromFirstObject(head []line) []line {
+	for i, l := range head {
+		switch text := bytes.TrimSpace(l.text); {
+		// "#" can also head a table, whose first cell may be a {GUID}.
+		case i == 0 && bytes.HasPrefix(text, []byte("{")), bytes.HasPrefix(text, []byte(`{"`)):
+			return head[i:]
+		case len(text) > 0 && !remark.Match(text):
+			return nil
+		}
+	}
+	return nil
+}
 
 // objects reads JSON Lines, whose keys serve as headers.
 type objects struct {
@@ -88,6 +108,9 @@ func (o *objects) roleOf(key []byte) Role {
 
 func (o *objects) next(r *row) error {
 	next, err := o.lines.nextFilled()
+	for err == nil && next.text[0] != '{' && remark.Match(next.text) {
+		next, err = o.lines.nextFilled()
+	}
 	if err != nil {
 		return err
 	}

@@ -91,14 +91,14 @@ func Open(input io.Reader, content Content, options Options) (*Reader, error) {
 		return nil, err
 	}
 	r := &Reader{content: content, lines: lines, times: times, lists: lists{separator: options.TagSeparator}}
-	first := strings.TrimSpace(string(head[0].text))
+	first, objectLines := strings.TrimSpace(string(head[0].text)), fromFirstObject(head)
 	switch {
 	case isExport(head[0].text):
 		r.format = "a Tagwell export"
 		err = checkExport(head[0].text, content)
-	case strings.HasPrefix(first, "{"):
+	case objectLines != nil && !options.NoHeader:
 		r.format = "JSON Lines"
-		r.rows, r.columns, err = openObjects(lines, head, content, options)
+		r.rows, r.columns, err = openObjects(lines, objectLines, content, options)
 	case first == "[" || strings.HasPrefix(first, "[{") || strings.HasPrefix(first, "[ {"):
 		err = errors.New("the file is one JSON array; turn it into JSON Lines with: jq -c '.[]'")
 	default:

@@ -95,22 +95,25 @@ func TestEveryWayOfSavingGivesTheSameLinks(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
 	require.NoError(t, err)
 	for name, file := range map[string]string{
-		"plain":            plain,
-		"gzip":             gzipped(t, plain),
-		"UTF-16":           utf16,
-		"BOM and CRLF":     "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"),
-		"CR":               strings.ReplaceAll(plain, "\n", "\r"),
-		"no last line end": strings.TrimSpace(plain),
-		"semicolons":       "sep=;\nItem ID;Tag Name;Tagged At\n007;café;04.03.2024\n7;Paris, Texas;4.3.2024\n",
-		"tabs":             "timestamp\tNAME\ttaggable_id\n1709510400\tcafé\t007\n1709510400000\tParis, Texas\t7\n",
-		"title":            "Tags\nItems, tags\n,,\n" + plain,
-		"empty rows":       "\n\nitem,tag,date,\n\n007,café,2024-03-04,\n , ,\n7,\"Paris, Texas\",2024-03-04\n,,,\n",
-		"spaces":           "postId , tag , creationDate\n 007 , café , 2024-03-04\n7, \"Paris, Texas\", 2024-03-04\n",
-		"joined files":     "item,tag,date\n007,café,2024-03-04\n\ufeffitem,tag,date\n7,\"Paris, Texas\",2024-03-04\n",
-		"psql":             " id | photo_id | tag | created_at\n----+----\n 1 | 007 | café | 2024-03-04 01:00:00+01\n 2 | 7 | Paris, Texas | 2024-03-04 00:00:00+00\n(2 rows)\n",
-		"text formula":     "item,tag,date\n=\"007\",café,2024-03-04\n7,\"Paris, Texas\",2024-03-04\n",
-		"long other cell":  "item,body,tag,date\n007,\"one,\n\ntwo \"\"2\"\"\",café,2024-03-04\n7,,\"Paris, Texas\",2024-03-04\n",
-		"JSON Lines":       `{"itemId":"007","tag":"caf\u00e9","at":"2024-03-04","x":{"tag":1}}` + "\n\n" + `{"AT":1709510400,"Tags":["Paris, Texas"],"item_id":7}`,
+		"plain":             plain,
+		"gzip":              gzipped(t, plain),
+		"UTF-16":            utf16,
+		"BOM and CRLF":      "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"),
+		"CR":                strings.ReplaceAll(plain, "\n", "\r"),
+		"no last line end":  strings.TrimSpace(plain),
+		"semicolons":        "sep=;\nItem ID;Tag Name;Tagged At\n007;café;04.03.2024\n7;Paris, Texas;4.3.2024\n",
+		"tabs":              "timestamp\tNAME\ttaggable_id\n1709510400\tcafé\t007\n1709510400000\tParis, Texas\t7\n",
+		"title":             "Tags\nItems, tags\n,,\n" + plain,
+		"empty rows":        "\n\nitem,tag,date,\n\n007,café,2024-03-04,\n , ,\n7,\"Paris, Texas\",2024-03-04\n,,,\n",
+		"spaces":            "postId , tag , creationDate\n 007 , café , 2024-03-04\n7, \"Paris, Texas\", 2024-03-04\n",
+		"joined files":      "item,tag,date\n007,café,2024-03-04\n\ufeffitem,tag,date\n7,\"Paris, Texas\",2024-03-04\n",
+		"psql":              " id | photo_id | tag | created_at\n----+----\n 1 | 007 | café | 2024-03-04 01:00:00+01\n 2 | 7 | Paris, Texas | 2024-03-04 00:00:00+00\n(2 rows)\n",
+		"mysql":             "+---+\n| item | tag | date |\n+---+\n| 007 | café | 2024-03-04 |\n| 7 | Paris, Texas | 2024-03-04 |\n+---+\n2 rows in set (0.00 sec)\n",
+		"Markdown":          "| item | tag | date |\n|:--|---|--:|\n| 007 | café | 2024-03-04 |\n| 7 | Paris, Texas | 2024-03-04 |\n",
+		"fenced JSON Lines": "```jsonl\n// two links\n" + `{"item":"007","tag":"café","at":"2024-03-04"}` + "\n # next\n" + `{"item":7,"tag":"Paris, Texas","at":"2024-03-04"}` + "\n```\n",
+		"text formula":      "item,tag,date\n=\"007\",café,2024-03-04\n7,\"Paris, Texas\",2024-03-04\n",
+		"long other cell":   "item,body,tag,date\n007,\"one,\n\ntwo \"\"2\"\"\",café,2024-03-04\n7,,\"Paris, Texas\",2024-03-04\n",
+		"JSON Lines":        `{"itemId":"007","tag":"caf\u00e9","at":"2024-03-04","x":{"tag":1}}` + "\n\n" + `{"AT":1709510400,"Tags":["Paris, Texas"],"item_id":7}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, input := range []io.Reader{strings.NewReader(file), iotest.OneByteReader(strings.NewReader(file))} {
@@ -157,18 +160,20 @@ func TestEncodingFlagReadsOtherEncodings(t *testing.T) {
 
 func TestUnusableFileIsRefusedWithTheFix(t *testing.T) {
 	for file, fix := range map[string]string{
-		"\n \n":                    "empty",
-		"PK\x03\x04...":            "CSV UTF-8",
-		"[\n{\"item\":1}]":         "jq -c",
-		"{\n\"item\": 1\n}":        "one whole {...} on each line",
-		"i\x00t\x00":               "--encoding utf-16le",
-		"p1,sunset\n":              "--no-header",
-		"tag_id,tag_name\n1,a\n":   "--item-column",
-		"id,shop_id,tag\n1,2,a\n":  "choose one with --item-column",
-		"item,tag,date,time\n":     "choose one with --time-column",
-		"item,tag,tag\np1,a,b\n":   "choose one with --tag-column",
-		"item,user,Stichwort\n":    "--tag-column none",
-		"item,colour\np1,yellow\n": "--tag-column",
+		"\n \n":                            "empty",
+		"PK\x03\x04...":                    "CSV UTF-8",
+		"[\n{\"item\":1}]":                 "jq -c",
+		"{\n\"item\": 1\n}":                "one whole {...} on each line",
+		"i\x00t\x00":                       "--encoding utf-16le",
+		"p1,sunset\n":                      "--no-header",
+		"tag_id,tag_name\n1,a\n":           "--item-column",
+		"id,shop_id,tag\n1,2,a\n":          "choose one with --item-column",
+		"item,tag,date,time\n":             "choose one with --time-column",
+		"item,tag,tag\np1,a,b\n":           "choose one with --tag-column",
+		"Id,SourceTagName,TargetTagName\n": "tagwell synonym import",
+		"Date\tQuery\n":                    "tagwell query import",
+		"item,user,Stichwort\n":            "--tag-column none",
+		"item,colour\np1,yellow\n":         "--tag-column",
 	} {
 		got := readLinks(file, records.Options{})
 		require.ErrorContains(t, got.err, fix, "%q", file)
@@ -198,6 +203,28 @@ func TestColumnsCanBeChosenByHeaderOrPosition(t *testing.T) {
 	readLinks("p1;a;2024-03-04\n", records.Options{NoHeader: true}).requireExactly(t, at(tag("p1", "a"), march4))
 	options = records.Options{NoHeader: true, Delimiter: " ", Columns: map[records.Role]string{records.Item: "2", records.User: "1"}}
 	readLinks("ana p1\n", options).requireExactly(t, user("p1", "ana"))
+}
+
+func TestPositionsAloneDoNotTurnTheFirstRowIntoAHeader(t *testing.T) {
+	options := records.Options{Columns: map[records.Role]string{records.Item: "1", records.Tag: "2"}}
+	require.ErrorContains(t, readLinks("p1,a\np2,b\n", options).err, "line 1: this may be a header or the first row; if it is a row, add --no-header")
+	readLinks("nr,tag\np1,a\n", options).requireExactly(t, tag("p1", "a"))
+}
+
+func TestFileWithNoHeaderKeepsItsOrderBesideAColumnThatIsOff(t *testing.T) {
+	options := column(records.Time, records.None)
+	options.NoHeader = true
+	readLinks("{6B29FC40},a,soon\n", options).requireExactly(t, tag("{6B29FC40}", "a"))
+}
+
+func TestLinesAboveTheHeaderAreOwnedUpTo(t *testing.T) {
+	reader, err := records.Open(strings.NewReader("flu\napple pie\nsearch\nkiwi\n"), records.Searches, records.Options{})
+	require.NoError(t, err)
+	require.Contains(t, reader.Describe(), "leaving out what is above the header on line 3")
+}
+
+func TestDashesAreANameBelowTheFirstRow(t *testing.T) {
+	readLinks("#,item,tag\n{1},p1,---\n-,--,---\n", records.Options{}).requireExactly(t, tag("p1", "---"), tag("--", "---"))
 }
 
 func TestUserRepeatedBesideEachTagIsReadOnce(t *testing.T) {
@@ -279,6 +306,8 @@ func TestLikelyMistakesGetAWarning(t *testing.T) {
 	got.requireExactly(t, tag("p1", "a"), user("p1", "8.0"), tag("p2", "a"), user("p2", "9.0"), tag("Total", "2"))
 	require.Len(t, got.warnings, 2)
 	require.Contains(t, got.warnings[0], `line 2: ids are text, so "8.0"`)
+
+	require.Contains(t, readLinks("item\ttag\np1\t[\"a\",\"b\"]\n", records.Options{}).warnings[0], "--tag-separator array")
 
 	got = readFrom(strings.NewReader("query,count\ntotal,3\nflu,4\nTotal,7\n"), records.Searches, records.Options{})
 	require.Equal(t, []int{2, 3}, got.lines)

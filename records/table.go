@@ -1,14 +1,9 @@
 package records
 
 import (
-	"bytes"
-	"encoding/csv"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -20,7 +15,9 @@ const noDelimiter = '\x1f'
 
 var (
 	// decoration is what database shells and code fences put around rows.
-	decoration = regexp.MustCompile("^(\\(\\d+ rows?( affected)?\\)|[-+]{3,}|```\\w*|\\\\\\.|\x1a)$")
+	decoration = regexp.MustCompile("^(\\(\\d+ rows?( affected)?\\)|\\d+ rows? in set.*|[-+]{3,}|```\\w*|\\\\\\.|\x1a)$")
+	// rule is a cell of the line that Markdown and sqlcmd draw under a header.
+	rule = regexp.MustCompile(`^\s*(:?-+:?)?\s*$`)
 	// rounded is a long number after a spreadsheet has saved it.
 	rounded = regexp.MustCompile(`^\d[.,]\d+E\+\d\d$`)
 )
@@ -31,6 +28,9 @@ type table struct {
 	columns *columns
 	// guarded is set for the columns of a CSV export, whose cells may be too.
 	guarded bool
+	// headerLine is 0 without a header. Lines above it are titles.
+	headerLine int
+	titled     bool
 }
 
 func openTable(lines *lines, head []line, content Content, options Options) (*table, error) {
@@ -51,114 +51,30 @@ func openTable(lines *lines, head []line, content Content, options Options) (*ta
 	if found.err != nil {
 		return nil, fmt.Errorf("line %d: %w", head[found.index].number, found.err)
 	}
-	if !options.NoHeader {
-		lines.pending = lines.pending[found.index+1:]
-	}
 	if len(found.columns.headers) == 1 && options.Delimiter == "" {
 		found.delimiter = noDelimiter
 	}
-	return &table{cells: newCells(lines, found.delimiter), columns: found.columns, guarded: isExportHeader(found.columns.headers)}, nil
+	t := &table{cells: newCells(lines, found.delimiter), columns: found.columns, guarded: isExportHeader(found.columns.headers)}
+	if !options.NoHeader {
+		lines.pending = lines.pending[found.index+1:]
+		t.headerLine, t.titled = head[found.index].number, found.index > 0
+	}
+	return t, nil
 }
 
-// header is one way to read one of the first lines as the header.
-type header struct {
-	index     int
-	delimiter rune
-	columns   *columns
-	err       error
-}
-
-// findHeader takes the line and delimiter that name the most columns, so that
-// a title such as "Tags" is passed over.
-func findHeader(head []line, delimiters []rune, content Content, chosen map[Role]string) header {
-	var best header
-	bestScore := -1
-	for i, candidate := range head {
-		for _, delimiter := range delimiters {
-			headers := splitLoosely(candidate.text, delimiter)
-			if len(headers) > 16384 { // wider than any spreadsheet, and slow to search
-				continue
-			}
-			c, err := findColumns(headers, content, chosen)
-			score := 0
-			for _, role := range c.used {
-				// A column chosen by its position says nothing about the line.
-				if chosen[role] != strconv.Itoa(c.position[role]) {
-					score += 4
-				}
-			}
-			if err == nil {
-				score += 2
-			}
-			if len(headers) > 1 {
-				score++
-			}
-			if score > bestScore {
-				best, bestScore = header{i, delimiter, c, err}, score
-			}
-		}
-	}
-	switch {
-	case best.columns == nil:
-		best.err = errors.New("the line has too many columns to be a header")
-	case best.err != nil && len(best.columns.used) == 0:
-		best.err = fmt.Errorf("%w; if the file has no header, add --no-header", best.err)
-	}
-	return best
-}
-
-// numberColumns names the columns "1", "2" and so on. Unless a flag places one,
-// they are in the content's usual order.
-func numberColumns(head []line, delimiters []rune, content Content, chosen map[Role]string) header {
-	var best header
-	width := 0
-	for _, delimiter := range delimiters {
-		if n := len(splitLoosely(head[0].text, delimiter)); n > width {
-			best.delimiter, width = delimiter, n
-		}
-	}
-	headers := make([]string, width)
-	for i := range headers {
-		headers[i] = strconv.Itoa(i + 1)
-	}
-	if !slices.ContainsFunc(content.roles, func(role Role) bool { return chosen[role] != "" }) {
-		chosen = map[Role]string{}
-		for i, role := range content.order[:min(width, len(content.order))] {
-			chosen[role] = headers[i]
-		}
-	}
-	best.columns, best.err = findColumns(headers, content, chosen)
-	return best
-}
-
-// splitLoosely reads one row whose quotes may be unbalanced.
-func splitLoosely(text []byte, delimiter rune) []string {
-	parser := newParser(bytes.NewReader(text), delimiter)
-	parser.LazyQuotes = true
-	cells, _ := parser.Read() // with LazyQuotes, only a blank line fails
-	for i := range cells {
-		cells[i] = strings.TrimSpace(cells[i])
-	}
-	return cells
-}
-
-func newParser(input io.Reader, delimiter rune) *csv.Reader {
-	parser := csv.NewReader(input)
-	parser.Comma = delimiter
-	parser.FieldsPerRecord = -1
-	parser.ReuseRecord = true
-	parser.TrimLeadingSpace = delimiter != '\t' && delimiter != ' ' // else it would eat empty cells
-	return parser
-}
-
+// format tells of lines that were passed over, as they may have been rows.
 func (t *table) format() string {
+	format := fmt.Sprintf("CSV with %q", t.cells.delimiter)
 	switch t.cells.delimiter {
 	case '\t':
-		return "TSV"
+		format = "TSV"
 	case ',', noDelimiter:
-		return "CSV"
+		format = "CSV"
 	}
-	return fmt.Sprintf("CSV with %q", t.cells.delimiter)
+	if t.titled {
+		format += fmt.Sprintf(", leaving out what is above the header on line %d", t.headerLine)
+	}
+	return format
 }
 
 func (t *table) next(r *row) error {
@@ -171,7 +87,7 @@ func (t *table) next(r *row) error {
 			cells = cells[:len(cells)-1]
 		}
 		switch {
-		case len(cells) == 0, t.repeatsHeader(cells):
+		case len(cells) == 0, t.repeatsHeader(cells), t.underlinesHeader(r.line, cells):
 		case len(cells) == 1 && len(t.columns.headers) > 1 && decoration.MatchString(cells[0]):
 		case len(cells) > len(t.columns.headers):
 			return faultf("the row has %d cells and the header has %d; put double quotes around a cell that contains %q", len(cells), len(t.columns.headers), t.cells.delimiter)
@@ -181,9 +97,14 @@ func (t *table) next(r *row) error {
 	}
 }
 
+func (t *table) underlinesHeader(line int, cells []string) bool {
+	return t.headerLine > 0 && line == t.headerLine+1 && len(cells) > 1 &&
+		!slices.ContainsFunc(cells, func(cell string) bool { return !rule.MatchString(cell) })
+}
+
 // repeatsHeader finds the header of a file that was appended to another.
 func (t *table) repeatsHeader(cells []string) bool {
-	return len(cells) > 1 && t.columns.headers[0] != "1" &&
+	return len(cells) > 1 && t.headerLine > 0 &&
 		slices.EqualFunc(cells, t.columns.headers, func(cell, header string) bool { return strings.TrimSpace(cell) == header })
 }
 
