@@ -80,6 +80,7 @@ func TestMistakesFailAndNameTheFix(t *testing.T) {
 		"import --colour":                     "tagwell import --help",
 		"product lst --json":                  "create, list, quota, delete",
 		"product list --data " + t.TempDir():  "TAGWELL_OPERATOR_TOKEN",
+		"export photos.jsonl":                 "tagwell export > FILE",
 		"key list":                            "--product",
 		"key create --key k --scopes all":     "suggest, read",
 		"export --key k --format xml":         "jsonl or csv",
@@ -89,6 +90,16 @@ func TestMistakesFailAndNameTheFix(t *testing.T) {
 	}
 	t.Setenv("TAGWELL_DRY_RUN", "perhaps")
 	execute(t, "", "import", "-").fails(t, "TAGWELL_DRY_RUN")
+}
+
+func TestUnknownJobIsNotSaidToGoOn(t *testing.T) {
+	got := newShell(t).run("job", "nonesuch")
+	got.fails(t, "there is no job")
+	require.NotContains(t, got.stderr, "goes on")
+}
+
+func TestVersionIsACommandAndAFlag(t *testing.T) {
+	require.Equal(t, execute(t, "", "--version").ok(t), execute(t, "", "version").ok(t))
 }
 
 func TestStoppedServerIsReportedAtOnce(t *testing.T) {

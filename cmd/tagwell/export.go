@@ -20,7 +20,12 @@ counts to standard output, in a form that import restores. Keys and quotas stay 
 Writes may go on meanwhile, but those may be missed: stop them before a move.`,
 		Example: `  tagwell export | gzip > photos.jsonl.gz
   tagwell export --format csv > links.csv`,
-		Args: arguments(),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("export takes no file, and writes to standard output; use: %s > FILE", cmd.CommandPath())
+			}
+			return nil
+		},
 	}
 	format := cmd.Flags().String("format", "jsonl", "jsonl for everything, or csv for the links, safe to open in a spreadsheet")
 	completeFlag(cmd, "format", "jsonl", "csv")

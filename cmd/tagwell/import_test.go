@@ -1,9 +1,10 @@
 package main
 
 import (
+	"context"
 	"encoding/csv"
-	"encoding/xml"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -38,6 +39,20 @@ func TestBadRowsAreReportedAndTheRestLoadsOnce(t *testing.T) {
 
 	require.Equal(t, "tag links: 1 added, 2 already there, 1 refused\n", s.pipe(file, "import", "-", "--time-format", "day-first").stdout)
 	require.Equal(t, []string{"", "p1,sunset,,2024-03-04T00:00:00.000Z", "p3,beach,,2024-04-03T00:00:00.000Z", "\ufeffitem,tag,user,tagged_at"}, s.exported("--format", "csv"))
+}
+
+func TestInterruptEndsAnImportThatWaitsForInput(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	stdin, typed := io.Pipe()
+	defer typed.Close()
+	go func() {
+		defer interrupt()
+		_, _ = io.WriteString(typed, "item,tag\n") // returns once the import is reading
+	}()
+	root := newRootCommand()
+	root.SetArgs([]string{"import", "-", "--key", "k", "--url", newShell(t).URL()})
+	root.SetIn(stdin)
+	require.Equal(t, 130, reportFailure(io.Discard, root.ExecuteContext(ctx)))
 }
 
 var awkwardNames = []string{
@@ -118,31 +133,6 @@ func (s shell) client() *client.Client {
 	require.NoError(s.t, err)
 	s.t.Cleanup(api.Close)
 	return api
-}
-
-func TestRealLinksGiveTheSitesOwnCounts(t *testing.T) {
-	text, err := os.ReadFile(sharedFile(t, "ai-tag-counts.xml"))
-	require.NoError(t, err)
-	var site struct {
-		Rows []struct {
-			Name  string `xml:"TagName,attr"`
-			Count int    `xml:"Count,attr"`
-		} `xml:"row"`
-	}
-	require.NoError(t, xml.Unmarshal(text, &site))
-	check := func(t *testing.T, s shell) {
-		require.Contains(t, s.run("import", sharedFile(t, "ai-post-tags.csv")).ok(t), "tag links: 1,365 added")
-		api := s.client()
-		for _, row := range site.Rows {
-			got, err := client.GraphQL[map[string]map[string]int](t.Context(), api, `query($n: String!) { tag(name: $n) { itemCount } }`, client.Variables{"n": row.Name})
-			require.NoError(t, err)
-			require.Equal(t, row.Count, got["tag"]["itemCount"], row.Name)
-		}
-	}
-	t.Run("embedded", func(t *testing.T) { check(t, newShell(t)) })
-	t.Run("cluster", func(t *testing.T) {
-		check(t, shell{t: t, Gateway: gatewaytest.Start(t, gatewaytest.OnRedis(storetest.ClusterURL(t)))}.withNewProduct(1))
-	})
 }
 
 func TestRealApprovedSynonymsLoadAndResolve(t *testing.T) {

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"tagwell/client"
+	"tagwell/problem"
 )
 
 func newJobCommand() *cobra.Command {
@@ -52,7 +55,7 @@ func awaitJob(out *console, api *client.Client, id, doing string) (client.Job, e
 	job, err := api.Await(out.ctx, id, func(job client.Job) {
 		out.progress(english.Sprintf("%s: %d of %d", doing, job.Done, job.Total), job.Done, job.Total)
 	})
-	if err != nil && job.State != "FAILED" {
+	if errors.Is(err, context.Canceled) || problem.CodeOf(err) == problem.Unavailable {
 		return job, withHint(err, "the job goes on in the server, and can be followed with: tagwell job "+id)
 	}
 	return job, err

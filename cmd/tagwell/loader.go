@@ -1,12 +1,8 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
-	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -69,7 +65,7 @@ func (l *loader) run(out *console, c *connection, args []string) error {
 	if err != nil {
 		return err
 	}
-	input, err := openInput(args[0], out.in)
+	input, err := openInput(out.ctx, args[0], out.in)
 	if err != nil {
 		return err
 	}
@@ -96,11 +92,10 @@ func (l *loader) run(out *console, c *connection, args []string) error {
 	if sendErr != nil && result.Counts == (wire.Counts{}) {
 		return sendErr
 	}
-	if sendErr == nil && !l.noWait {
-		for _, id := range summary.Jobs {
-			if _, err := awaitJob(out, api, id, "merging"); err != nil {
-				return err
-			}
+	var mergeErr error
+	for _, id := range summary.Jobs {
+		if sendErr == nil && mergeErr == nil && !l.noWait {
+			_, mergeErr = awaitJob(out, api, id, "merging")
 		}
 	}
 	switch err := out.result(result, func() { result.print(out) }); {
@@ -111,9 +106,9 @@ func (l *loader) run(out *console, c *connection, args []string) error {
 	case readErr != nil:
 		return fmt.Errorf("%s: %w", input.name, readErr)
 	case result.Refused > 0:
-		return fmt.Errorf("refused %s; correct the lines above, and import the file again", plural(result.Refused, "record"))
+		return fmt.Errorf("refused %s; put right the causes above, and import the file again", plural(result.Refused, "record"))
 	}
-	return nil
+	return mergeErr
 }
 
 func (l *loader) reporting(out *console, input *input) client.ImportOptions {
@@ -160,36 +155,4 @@ func (r loaded) print(out *console) {
 	if r.DryRun {
 		out.printf("This was a dry run: nothing was written.")
 	}
-}
-
-// input is a file that counts the bytes taken from it.
-type input struct {
-	io.ReadCloser
-	name string
-	size int64 // 0 if unknown
-	read atomic.Int64
-}
-
-func openInput(path string, stdin io.Reader) (*input, error) {
-	if path == "-" {
-		return &input{ReadCloser: io.NopCloser(stdin), name: "standard input"}, nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	info, err := file.Stat()
-	if err == nil && info.IsDir() {
-		err = fmt.Errorf("%s is a folder; import its files one by one", path)
-	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return &input{ReadCloser: file, name: path, size: info.Size()}, nil
-}
-
-func (i *input) Read(p []byte) (int, error) {
-	n, err := i.ReadCloser.Read(p)
-	i.read.Add(int64(n))
-	return n, err
 }

@@ -9,9 +9,6 @@ import (
 	"syscall"
 )
 
-// version is set by the linker in release builds.
-var version string
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a clean stop; a second one ends the process.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,7 +32,7 @@ Every flag is also an environment variable: --item-column is TAGWELL_ITEM_COLUMN
 	})
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	root.AddCommand(newServeCommand(), newProductCommand(), newKeyCommand(), newImportCommand(), newExportCommand(),
-		newSynonymCommand(), newQueryCommand(), newJobCommand(), newVerifyCommand())
+		newSynonymCommand(), newQueryCommand(), newJobCommand(), newVerifyCommand(), newVersionCommand())
 	return root
 }
 
@@ -52,11 +51,4 @@ func readEnvironment(flags *pflag.FlagSet) error {
 		}
 	})
 	return errors.Join(errs...)
-}
-
-func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return info.Main.Version
-	}
-	return version
 }
