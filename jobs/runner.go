@@ -39,7 +39,7 @@ const (
 	lease       = 3 * time.Second
 	pollEvery   = time.Second
 	saveEvery   = 200 * time.Millisecond
-	mostAtOnce  = 8
+	mostAtOnce  = 8 // of one product, on one gateway
 	mostFaults  = 5 // in a row, not counting a store that is away
 	restPerWork = 2 // so that a job takes under a third of any node's time
 	longestRest = time.Second
@@ -54,8 +54,7 @@ type Runner struct {
 	worker   string
 
 	offers  chan string
-	slots   chan struct{}
-	working sync.Map // job ids
+	taken   sync.Map // ids of the jobs that are being worked on, await a slot, or are of an unknown kind
 	running atomic.Int64
 }
 
@@ -63,7 +62,7 @@ type Runner struct {
 func NewRunner(store *storage.Store, products func(context.Context) ([]string, error), kinds map[string]Kind, log *slog.Logger) *Runner {
 	return &Runner{
 		store: store, products: products, kinds: kinds, log: log, worker: rand.Text(),
-		offers: make(chan string, 256), slots: make(chan struct{}, mostAtOnce),
+		offers: make(chan string, 256),
 	}
 }
 
@@ -82,13 +81,27 @@ func (r *Runner) Offer(id string) {
 func (r *Runner) Run(ctx context.Context) error {
 	var workers sync.WaitGroup
 	defer workers.Wait()
+	slots := map[string]chan struct{}{} // by product, so that none waits for another's jobs
 	start := func(id string) {
-		if _, busy := r.working.LoadOrStore(id, true); !busy {
-			workers.Go(func() {
-				defer r.working.Delete(id)
-				r.work(ctx, id)
-			})
+		if _, taken := r.taken.LoadOrStore(id, true); taken {
+			return
 		}
+		product := Job{ID: id}.Product()
+		if slots[product] == nil {
+			slots[product] = make(chan struct{}, mostAtOnce)
+		}
+		own := slots[product]
+		workers.Go(func() {
+			select {
+			case own <- struct{}{}:
+				defer func() { <-own }()
+			case <-ctx.Done():
+				return
+			}
+			if r.work(ctx, id) {
+				r.taken.Delete(id)
+			}
+		})
 	}
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
@@ -110,20 +123,16 @@ func (r *Runner) Run(ctx context.Context) error {
 	}
 }
 
-func (r *Runner) work(ctx context.Context, id string) {
-	select {
-	case r.slots <- struct{}{}:
-		defer func() { <-r.slots }()
-	case <-ctx.Done():
-		return
-	}
+// work runs a job until it ends or the lease is lost, and says whether this
+// runner may claim it again.
+func (r *Runner) work(ctx context.Context, id string) (again bool) {
 	job, err := r.store.ClaimJob(ctx, id, r.worker, lease)
 	if job == nil || err != nil {
-		return
+		return true
 	}
 	kind, known := r.kinds[job.Kind]
 	if !known {
-		return // a newer gateway started it, and will claim it when this lease lapses
+		return false // a newer gateway started it, and will claim it when this lease lapses
 	}
 
 	held, release := context.WithCancel(ctx)
@@ -143,6 +152,7 @@ func (r *Runner) work(ctx context.Context, id string) {
 	if _, err := r.store.SaveJob(parting, *progress.Load(), r.worker, 0); err != nil && ctx.Err() == nil {
 		r.log.Warn("cannot record a job's progress; it will be resumed", "job", id, "error", err)
 	}
+	return true
 }
 
 // keep records progress and renews the lease, until ctx ends or the lease is lost.

@@ -25,19 +25,29 @@ type fixture struct {
 func startJob(t *testing.T) fixture {
 	t.Parallel()
 	f := fixture{t: t, store: storetest.Embedded(t), product: storetest.ProductID(t)}
-	catalog, err := f.store.LoadCatalog(t.Context(), f.product, nil)
-	require.NoError(t, err)
-	edit := storage.NewEdit(catalog)
-	f.job = edit.StartJob("test", 10)
-	applied, err := f.store.Commit(t.Context(), edit)
-	require.NoError(t, err)
-	require.True(t, applied)
+	f.job = f.add(f.product)
 	return f
 }
 
-func (f fixture) run(step Step) (stop func()) {
+func (f fixture) add(product string) Job {
+	catalog, err := f.store.LoadCatalog(f.t.Context(), product, nil)
+	require.NoError(f.t, err)
+	edit := storage.NewEdit(catalog)
+	job := edit.StartJob("test", 10)
+	applied, err := f.store.Commit(f.t.Context(), edit)
+	require.NoError(f.t, err)
+	require.True(f.t, applied)
+	return job
+}
+
+func (f fixture) runner(kind string, step Step) *Runner {
 	products := func(context.Context) ([]string, error) { return []string{f.product}, nil }
-	runner := NewRunner(f.store, products, map[string]Kind{"test": func() Step { return step }}, slog.New(slog.DiscardHandler))
+	return NewRunner(f.store, products, map[string]Kind{kind: func() Step { return step }}, slog.New(slog.DiscardHandler))
+}
+
+func (f fixture) run(step Step) (stop func()) { return f.start(f.runner("test", step)) }
+
+func (f fixture) start(runner *Runner) (stop func()) {
 	runner.Offer(f.job.ID)
 	ctx, cancel := context.WithCancel(f.t.Context())
 	var running sync.WaitGroup
@@ -115,4 +125,33 @@ func TestAnOutageIsWaitedOutButARefusalFailsTheJob(t *testing.T) {
 	require.Equal(t, Failed, job.State)
 	require.Equal(t, "the reason", job.Error)
 	require.EqualValues(t, 3, steps.Load())
+}
+
+func TestAnOlderGatewayLeavesAJobOfAnUnknownKindToANewerOne(t *testing.T) {
+	f := startJob(t)
+	older := f.runner("another kind", nil)
+	f.start(older)
+	require.Eventually(t, func() bool { return older.Running() == 1 }, time.Minute, 10*time.Millisecond)
+	f.run(func(context.Context, *Job) (bool, error) { return true, nil })
+	require.Equal(t, Done, f.ended().State)
+}
+
+func TestOneProductsLongJobsDoNotHoldUpAnothers(t *testing.T) {
+	f := startJob(t)
+	var begun atomic.Int64
+	runner := f.runner("test", func(ctx context.Context, job *Job) (bool, error) {
+		if job.Product() == "busy" {
+			begun.Add(1)
+			<-ctx.Done()
+		}
+		return true, ctx.Err()
+	})
+	for range mostAtOnce + 2 {
+		runner.Offer(f.add("busy").ID)
+	}
+	f.start(runner)
+	require.Eventually(t, func() bool { return begun.Load() >= mostAtOnce }, time.Minute, 10*time.Millisecond)
+	f.job = f.add(f.product)
+	require.Equal(t, Done, f.ended().State)
+	require.EqualValues(t, mostAtOnce, begun.Load())
 }
