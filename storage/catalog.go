@@ -58,8 +58,10 @@ type Catalog struct {
 	Quota           Quota
 	APIKeys         map[string]APIKey // by key id
 	SynonymsVersion int64             // the last version that changed Synonyms or Leaving
+	TableVersion    int64             // the last version that changed Synonyms
 	Synonyms        map[string]string // no name is on both sides
 	Leaving         map[Subject]Departure
+	Secret          string // signs state that clients carry for us; never shown to them
 }
 
 // settings is the JSON in the product hash, beside its version.
@@ -69,6 +71,8 @@ type settings struct {
 	Partitions      int          `json:"partitions"`
 	Quota           Quota        `json:"quota"`
 	SynonymsVersion int64        `json:"synonymsVersion"`
+	TableVersion    int64        `json:"tableVersion"`
+	Secret          string       `json:"secret"`
 }
 
 // ProductIDs returns every id that a product has had.
@@ -129,6 +133,8 @@ func parseOutline(id string, result rueidis.RedisResult) (*Catalog, error) {
 		State:           stored.State,
 		Quota:           stored.Quota,
 		SynonymsVersion: stored.SynonymsVersion,
+		TableVersion:    stored.TableVersion,
+		Secret:          stored.Secret,
 	}, nil
 }
 
@@ -170,14 +176,19 @@ func (s *Store) fillCatalog(ctx context.Context, c, earlier *Catalog) error {
 		c.Synonyms, c.Leaving = earlier.Synonyms, earlier.Leaving
 		return nil
 	}
-	c.Synonyms, c.Leaving = map[string]string{}, map[Subject]Departure{}
-	err = s.eachPair(ctx, "HSCAN", synonymsKey(c.id), func(from, to string) error {
-		c.Synonyms[from] = to
-		return nil
-	})
-	if err != nil {
-		return err
+	if earlier != nil && earlier.TableVersion == c.TableVersion {
+		c.Synonyms = earlier.Synonyms
+	} else {
+		c.Synonyms = map[string]string{}
+		err := s.eachPair(ctx, "HSCAN", synonymsKey(c.id), func(from, to string) error {
+			c.Synonyms[from] = to
+			return nil
+		})
+		if err != nil {
+			return err
+		}
 	}
+	c.Leaving = map[Subject]Departure{}
 	return s.eachPair(ctx, "HSCAN", leavingKey(c.id), func(field, value string) error {
 		var departure Departure
 		err := json.Unmarshal([]byte(value), &departure)

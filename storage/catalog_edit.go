@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 	"time"
 )
@@ -24,7 +25,7 @@ func NewEdit(base *Catalog) *Edit {
 	return &Edit{
 		Base:     base,
 		Version:  max(base.Version+1, time.Now().UnixMilli()),
-		settings: settings{base.State, base.born, base.Partitions(), base.Quota, base.SynonymsVersion},
+		settings: settings{base.State, base.born, base.Partitions(), base.Quota, base.SynonymsVersion, base.TableVersion, base.Secret},
 	}
 }
 
@@ -33,7 +34,7 @@ func (e *Edit) Changed() bool { return e.changed }
 
 // Create starts a new life of an absent product.
 func (e *Edit) Create(partitions int, quota Quota) {
-	e.settings, e.changed = settings{Live, e.Version, partitions, quota, e.Version}, true
+	e.settings, e.changed = settings{Live, e.Version, partitions, quota, e.Version, e.Version, rand.Text()}, true
 }
 
 // BeginDeletion marks the product as being deleted, by the job that this edit starts.
@@ -60,13 +61,13 @@ func (e *Edit) RemoveKey(id string) { e.run("HDEL", apiKeysKey(e.Base.id), id) }
 // SetSynonym makes from stand for to.
 func (e *Edit) SetSynonym(from, to string) {
 	e.synonyms = append(e.synonyms, from, to)
-	e.changeNames()
+	e.changeTable()
 }
 
 // RemoveSynonym makes from a name of its own again.
 func (e *Edit) RemoveSynonym(from string) {
 	e.run("HDEL", synonymsKey(e.Base.id), from)
-	e.changeNames()
+	e.changeTable()
 }
 
 // MarkLeaving hands a name's links to a job.
@@ -86,6 +87,11 @@ func (e *Edit) ClearLeaving(subjects []Subject) {
 }
 
 func (e *Edit) changeNames() { e.settings.SynonymsVersion, e.changed = e.Version, true }
+
+func (e *Edit) changeTable() {
+	e.settings.TableVersion = e.Version
+	e.changeNames()
+}
 
 func (e *Edit) run(command, key string, args ...string) {
 	e.commands.add(command, key, args...)

@@ -157,10 +157,16 @@ func parseCounts(result rueidis.RedisResult) ([]NameCount, error) {
 	return rows, err
 }
 
-// EachCount walks a relation's names in no order. A name may come twice.
+// EachCount walks a relation's names, each once, in no order. A scan can repeat
+// itself, so it remembers the names of one partition at a time.
 func (s *Store) EachCount(ctx context.Context, space Space, r Relation, fn func(NameCount) error) error {
 	for _, tag := range space.tags {
+		seen := map[string]struct{}{}
 		err := s.eachPair(ctx, "ZSCAN", countsKey(tag, r), func(name, score string) error {
+			if _, again := seen[name]; again {
+				return nil
+			}
+			seen[name] = struct{}{}
 			negative, err := strconv.ParseFloat(score, 64)
 			if err != nil {
 				return err

@@ -49,6 +49,7 @@ func (s *Service) newDeleteProductStep() jobs.Step {
 	cleanPass := false // a resumed pass does not know what its first part found
 	return func(ctx context.Context, job *Job) (bool, error) {
 		if p == nil {
+			s.catchUp(job)
 			current, err := s.tenants.EditAny(ctx, job.Product(), func(*tenancy.Product, *storage.Edit) error { return nil })
 			if err != nil || current.State != storage.Deleting || current.DeletionJob() != job.ID {
 				return true, err

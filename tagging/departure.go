@@ -76,7 +76,7 @@ func (s *Service) depart(ctx context.Context, product string, merge bool, choose
 type departure struct {
 	*Service
 	settled bool
-	all     []storage.Subject
+	held    []storage.Subject // the names that are marked as this job's
 	pending []storage.Subject // those that may still have links
 }
 
@@ -87,13 +87,7 @@ func (d *departure) step(ctx context.Context, job *Job) (finished bool, err erro
 		return false, d.settle(ctx, job)
 	}
 	if len(d.pending) == 0 {
-		_, err := d.tenants.Edit(ctx, job.Product(), func(p *tenancy.Product, edit *storage.Edit) error {
-			mine := slices.DeleteFunc(slices.Clone(d.all), func(subject storage.Subject) bool { return p.Leaving[subject].Job != job.ID })
-			if len(mine) > 0 {
-				edit.ClearLeaving(mine)
-			}
-			return nil
-		})
+		err := d.release(ctx, job, d.held)
 		if err == nil {
 			err = d.announce(ctx, job.Product())
 		}
@@ -106,6 +100,18 @@ func (d *departure) step(ctx context.Context, job *Job) (finished bool, err erro
 		}
 		return err
 	})
+}
+
+// release ends the departure of names that have no links left.
+func (d *departure) release(ctx context.Context, job *Job, empty []storage.Subject) error {
+	_, err := d.tenants.Edit(ctx, job.Product(), func(p *tenancy.Product, edit *storage.Edit) error {
+		mine := slices.DeleteFunc(slices.Clone(empty), func(subject storage.Subject) bool { return p.Leaving[subject].Job != job.ID })
+		if len(mine) > 0 {
+			edit.ClearLeaving(mine)
+		}
+		return nil
+	})
+	return err
 }
 
 // announce makes a job that is done look done on every gateway.
@@ -127,24 +133,33 @@ func (d *departure) settle(ctx context.Context, job *Job) error {
 	if err := d.tenants.Settle(ctx, p); err != nil {
 		return err
 	}
-	d.all, d.pending = nil, nil
+	d.held, d.pending = nil, nil
 	for subject, departure := range p.Leaving {
 		if departure.Job == job.ID {
-			d.all = append(d.all, subject)
+			d.held = append(d.held, subject)
 		}
 	}
 	// The lists decide, not the counts, so that a wrong count strands nothing.
-	heads, reads := make([]storage.ListRead, len(d.all)), make([]storage.Read, len(d.all))
-	for i, subject := range d.all {
+	heads, reads := make([]storage.ListRead, len(d.held)), make([]storage.Read, len(d.held))
+	for i, subject := range d.held {
 		heads[i], reads[i] = storage.ListRead{Subject: subject, Oldest: true, Limit: 1}, &heads[i]
 	}
 	d.store.LoadCurrent(ctx, p.Space, reads...)
+	var empty []storage.Subject
 	for _, head := range heads {
 		if head.Err != nil {
 			return head.Err
 		}
 		if len(head.Links) > 0 {
 			d.pending = append(d.pending, head.Subject)
+		} else {
+			empty = append(empty, head.Subject)
+		}
+	}
+	// Every marked name costs lookups a read, and most of an imported list have no links.
+	if len(empty) > 0 && len(d.pending) > 0 {
+		if err := d.release(ctx, job, empty); err != nil {
+			return err
 		}
 	}
 	d.settled = true

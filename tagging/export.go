@@ -18,8 +18,8 @@ const (
 // EachLink walks a relation's links, in no order. It is no snapshot: a link added
 // or removed meanwhile may or may not come, but every other does, once.
 //
-// It fails with CONFLICT if a merge starts meanwhile, since that can carry links
-// from a list that is yet to come into one that has been.
+// It fails with CONFLICT if the product is deleted meanwhile, or if a merge starts,
+// which can carry links from a list that is yet to come into one that has been.
 func (s *Service) EachLink(ctx context.Context, product string, r Relation, fn func(Link) error) error {
 	p, err := s.tenants.Refresh(ctx, product)
 	if err != nil {
@@ -34,13 +34,11 @@ func (s *Service) EachLink(ctx context.Context, product string, r Relation, fn f
 		return nil
 	}
 	var lists []storage.Subject
-	seen := map[string]struct{}{}
 	err = s.store.EachCount(ctx, p.Space, r, func(row storage.NameCount) error {
 		subject := storage.Subject{Relation: r, Name: row.Name}
-		if _, again := seen[row.Name]; again || p.BeingDeleted(subject) || r == Tags && inFlux(p, row.Name) {
+		if p.BeingDeleted(subject) || r == Tags && inFlux(p, row.Name) {
 			return nil
 		}
-		seen[row.Name] = struct{}{}
 		if lists = append(lists, subject); len(lists) < listsPerRound {
 			return nil
 		}
@@ -51,15 +49,21 @@ func (s *Service) EachLink(ctx context.Context, product string, r Relation, fn f
 	if err == nil {
 		err = s.eachList(ctx, p, lists, emit)
 	}
+	if err != nil {
+		return err
+	}
+	if r == Tags {
+		for tag := range p.Merging {
+			if err := s.eachMergedList(ctx, p, tag, emit); err != nil {
+				return err
+			}
+		}
+	}
+	now, err := s.sameProduct(ctx, product, p.Version)
 	if err != nil || r != Tags {
 		return err
 	}
-	for tag := range p.Merging {
-		if err := s.eachMergedList(ctx, p, tag, emit); err != nil {
-			return err
-		}
-	}
-	return s.checkNoNewMerge(ctx, p)
+	return checkNoNewMerge(p, now)
 }
 
 func (s *Service) eachList(ctx context.Context, p *tenancy.Product, lists []storage.Subject, emit func(string, []ItemEdge) error) error {
@@ -100,11 +104,7 @@ func (s *Service) eachMergedList(ctx context.Context, p *tenancy.Product, tag st
 	}
 }
 
-func (s *Service) checkNoNewMerge(ctx context.Context, before *tenancy.Product) error {
-	now, err := s.tenants.Refresh(ctx, before.ID())
-	if err != nil {
-		return err
-	}
+func checkNoNewMerge(before, now *tenancy.Product) error {
 	for from, to := range now.Synonyms {
 		if before.Synonyms[from] != to {
 			return problem.New(problem.Conflict, "a synonym was added during the export, so links may be missing from it; export again")

@@ -124,10 +124,11 @@ func (c *CountLookup) plan(p *tenancy.Product, l *load) error {
 	}
 	if len(stored) > 1 {
 		l.searches = append(l.searches, func(ctx context.Context, s *Service) {
-			// In the order in which links move, so that none is missed.
+			ordered := stages{}
 			for i := range c.reads {
-				s.store.Load(ctx, p.Space, &c.reads[i])
+				ordered.add(p, c.reads[i].Subject, &c.reads[i])
 			}
+			ordered.load(ctx, s.store.Load, p)
 		})
 	}
 	return nil

@@ -36,8 +36,9 @@ func (s *Service) Tags(ctx context.Context, product string, first int, afterText
 // first limit are in their right places.
 func (s *Service) rankedTags(ctx context.Context, p *tenancy.Product, start *TagCount, limit int) ([]TagCount, error) {
 	var rows []TagCount
-	for from := start; len(rows) < limit; {
-		stored, err := s.store.RankedTags(ctx, p.Space, from, limit)
+	// Thousands of tags in a row may be in flux, so each further read is longer.
+	for from, asked := start, limit; len(rows) < limit; asked = min(asked*4, largestRound) {
+		stored, err := s.store.RankedTags(ctx, p.Space, from, asked)
 		if err != nil {
 			return nil, err
 		}
@@ -46,7 +47,7 @@ func (s *Service) rankedTags(ctx context.Context, p *tenancy.Product, start *Tag
 				rows = append(rows, row)
 			}
 		}
-		if len(stored) < limit {
+		if len(stored) < asked {
 			break
 		}
 		from = &stored[len(stored)-1]
@@ -126,12 +127,10 @@ func (s *Service) EachTagCount(ctx context.Context, product string, fn func(TagC
 	if err != nil {
 		return err
 	}
-	seen := map[string]struct{}{}
 	err = s.store.EachCount(ctx, p.Space, Tags, func(row TagCount) error {
-		if _, again := seen[row.Name]; again || inFlux(p, row.Name) {
+		if inFlux(p, row.Name) {
 			return nil
 		}
-		seen[row.Name] = struct{}{}
 		return fn(row)
 	})
 	if err != nil {

@@ -61,21 +61,31 @@ func (q search) run(ctx context.Context, p *tenancy.Product, first int, page *It
 	}
 }
 
-// candidates returns the next links of the driver's lists, in order. Lists are read
-// in the order in which a merge moves links, and the merge adds before it
-// removes, so a link on the move is seen at least once.
+// stages holds reads of names by the catalog version at which each name left.
+// Loaded in that order, they follow the way that merges move links, and a merge adds
+// before it removes, so a link on the move is seen at least once.
+type stages map[int64][]storage.Read
+
+func (s stages) add(p *tenancy.Product, subject storage.Subject, read storage.Read) {
+	left := cmp.Or(p.Leaving[subject].Since, storage.Never)
+	s[left] = append(s[left], read)
+}
+
+func (s stages) load(ctx context.Context, load loader, p *tenancy.Product) {
+	for _, left := range slices.Sorted(maps.Keys(s)) {
+		load(ctx, p.Space, s[left]...)
+	}
+}
+
+// candidates returns the next links of the driver's lists, in order.
 func (q search) candidates(ctx context.Context, p *tenancy.Product) ([]ItemEdge, error) {
-	stages := map[int64][]storage.Read{}
-	reads := make([]storage.ListRead, len(q.driver.names))
+	ordered, reads := stages{}, make([]storage.ListRead, len(q.driver.names))
 	for i, name := range q.driver.names {
 		reads[i] = q.span
 		reads[i].Subject = storage.Subject{Relation: q.driver.relation, Name: name}
-		left := cmp.Or(p.Leaving[reads[i].Subject].Since, storage.Never)
-		stages[left] = append(stages[left], &reads[i])
+		ordered.add(p, reads[i].Subject, &reads[i])
 	}
-	for _, left := range slices.Sorted(maps.Keys(stages)) {
-		q.load(ctx, p.Space, stages[left]...)
-	}
+	ordered.load(ctx, q.load, p)
 	var links []ItemEdge
 	for _, read := range reads {
 		if read.Err != nil {

@@ -163,19 +163,17 @@ func (g *synonymGraph) add(raw Synonym) (from string, added bool, err error) {
 			names.Quote(raw.From), names.Quote(raw.To), names.Quote(from))
 	case from == target:
 		err = problem.New(problem.Conflict, "%s already stands for %s, so this would form a cycle; remove that synonym first", names.Quote(to), names.Quote(from))
+	case g.p.BeingDeleted(storage.Subject{Relation: Tags, Name: target}):
+		err = beingDeleted(storage.Subject{Relation: Tags, Name: target})
+	case g.p.BeingDeleted(storage.Subject{Relation: Tags, Name: from}):
+		err = beingDeleted(storage.Subject{Relation: Tags, Name: from})
 	case means == target:
 		return from, false, nil
 	case means != from:
 		err = problem.New(problem.Conflict, "%s already stands for %s; remove that synonym first", names.Quote(from), names.Quote(means))
 	case len(g.p.Synonyms)+len(g.added) >= mostSynonyms:
 		err = problem.New(problem.QuotaExceeded, "the product has %d synonyms, the most it can; remove some first", mostSynonyms)
-	}
-	for _, subject := range subjects(Tags, []string{from, target}) {
-		if err == nil && g.p.BeingDeleted(subject) {
-			err = beingDeleted(subject)
-		}
-	}
-	if err == nil {
+	default:
 		g.added[from] = target
 	}
 	return from, err == nil, err

@@ -2,8 +2,6 @@ package tagging
 
 import (
 	"context"
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -25,18 +23,6 @@ type VerifyStep struct {
 type Problem struct {
 	Kind, Detail string
 	Repaired     bool
-}
-
-// verification is the state that a cursor carries. First every link key is walked,
-// then each partition's counts of tags and of users, then the totals are compared.
-type verification struct {
-	Born   int64                     `json:"b"`
-	Stage  int                       `json:"s"` // 0 for the keys, then one for each set of counts
-	Cursor string                    `json:"c"`
-	Tally  []storage.PartitionTotals `json:"t"` // the links seen, and Writes at the start
-	// Doubted is the tally of a first walk that disagreed with the totals. A walk
-	// may meet a key twice, so only two walks that agree are believed.
-	Doubted []storage.PartitionTotals `json:"d,omitempty"`
 }
 
 // verifier runs one step.
@@ -83,29 +69,21 @@ func (v *verifier) run(ctx context.Context, cursor string) (err error) {
 	if v.state.Cursor == "" {
 		v.state.Stage++
 	}
-	state, _ := json.Marshal(v.state)
-	v.step.Next = base64.RawURLEncoding.EncodeToString(state)
+	v.step.Next = v.state.cursor(v.p)
 	return err
 }
 
-func (v *verifier) resume(ctx context.Context, cursor string) error {
+func (v *verifier) resume(ctx context.Context, cursor string) (err error) {
 	if cursor == "" {
 		// Delivering what is on its way spares probing all of it.
 		if err := v.store.Settle(ctx, v.p.Catalog); err != nil {
 			return err
 		}
-		v.state.Born = v.p.Born()
-		_, err := v.startTally(ctx)
+		_, err = v.startTally(ctx)
 		return err
 	}
-	state, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err != nil || json.Unmarshal(state, &v.state) != nil || v.state.Stage < 0 {
-		return errBadCursor
-	}
-	if n := v.p.Partitions(); v.state.Born != v.p.Born() || len(v.state.Tally) != n || v.state.Doubted != nil && len(v.state.Doubted) != n {
-		return errForeignCursor
-	}
-	return nil
+	v.state, err = parseVerification(v.p, cursor)
+	return err
 }
 
 // startTally returns the stored totals.

@@ -1,13 +1,17 @@
 package tagging
 
 import (
+	"encoding/base64"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"tagwell/problem"
 )
 
 func TestVerifyFindsEachKindOfDamageAndRepairMendsIt(t *testing.T) {
@@ -75,6 +79,26 @@ func TestVerifyUnderLiveWritesRaisesNoFalseAlarmAndStillCounts(t *testing.T) {
 		r.raw("ZINCRBY", tagOfKey(r.key("dt:wide"))+"ct", "-1", "wide")
 		require.Len(r.t, r.verify(true).Problems, 1)
 		require.Empty(r.t, r.verify(false).Problems)
+	})
+}
+
+func TestAnEditedCursorCannotMakeARepairLowerTheLinkTotal(t *testing.T) {
+	onPartitions(t, []int{1}, func(r *rig) {
+		r.fill("a", 7, byIndex)
+		var refused error
+		for cursor := ""; refused == nil; {
+			var step VerifyStep
+			if step, refused = r.VerifyStep(r.ctx, r.product, cursor, true); step.Next == "" {
+				break
+			}
+			state, err := base64.RawURLEncoding.DecodeString(step.Next)
+			require.NoError(r.t, err)
+			cursor = base64.RawURLEncoding.EncodeToString([]byte(strings.ReplaceAll(string(state), `"t":7`, `"t":0`)))
+		}
+		links, err := r.LinkCount(r.ctx, r.product)
+		require.NoError(r.t, err)
+		require.EqualValues(r.t, 7, links)
+		requireCode(r.t, problem.BadInput, "cursor", refused)
 	})
 }
 

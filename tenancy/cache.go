@@ -20,6 +20,7 @@ type entry struct {
 	cached[*Product]
 	editing sync.Mutex   // edits through one gateway queue, in place of racing
 	usedAt  atomic.Int64 // Unix seconds
+	reached atomic.Int64 // a version that the catalog is known to have had
 	savedAt time.Time    // of the keys on disk; only a refresh touches it
 }
 
@@ -88,7 +89,7 @@ func (s *Service) loadProduct(ctx context.Context, id string, e *entry, last *da
 	if last != nil && last.value.Version != 0 {
 		previous, known = last.value, last.value.Catalog
 	}
-	catalog, err := s.loadCatalog(ctx, id, known)
+	catalog, err := s.loadCatalog(ctx, id, known, e.reached.Load())
 	if err != nil {
 		return nil, err
 	}
@@ -103,54 +104,6 @@ func (s *Service) loadProduct(ctx context.Context, id string, e *entry, last *da
 		}
 	}
 	return product, nil
-}
-
-// loadCatalog reads a catalog from its home slot. If that is slow to answer, any
-// partition can vouch for the known one: an edit is acknowledged only once the
-// partitions hold its version.
-func (s *Service) loadCatalog(ctx context.Context, id string, known *storage.Catalog) (*storage.Catalog, error) {
-	if known == nil || known.State != storage.Live || known.Partitions() == 1 {
-		return s.store.LoadCatalog(ctx, id, known)
-	}
-	type answer struct {
-		catalog *storage.Catalog
-		err     error
-	}
-	home := make(chan answer, 1)
-	go func() {
-		catalog, err := s.store.LoadCatalog(ctx, id, known)
-		home <- answer{catalog, err}
-	}()
-	var failure error
-	select {
-	case a := <-home:
-		if failure = a.err; failure == nil {
-			return a.catalog, nil
-		}
-	case <-time.After(s.ttl / 5):
-	}
-
-	witnesses := slices.Compact([]int{0, known.Partitions() / 2, known.Partitions() - 1})
-	vouched := make(chan bool, len(witnesses))
-	for _, partition := range witnesses {
-		go func() {
-			version, err := s.store.PartitionVersion(ctx, known.Space, partition)
-			vouched <- err == nil && version == known.Version
-		}()
-	}
-	for waiting := len(witnesses); waiting > 0 || failure == nil; {
-		select {
-		case a := <-home:
-			if failure = a.err; failure == nil {
-				return a.catalog, nil
-			}
-		case yes := <-vouched:
-			if waiting--; yes {
-				return known, nil
-			}
-		}
-	}
-	return nil, failure
 }
 
 // Product returns a live product's settings, as they were at most CacheTTL ago.

@@ -43,8 +43,10 @@ func (s *Service) EditAny(ctx context.Context, id string, change func(*Product, 
 			return nil, err
 		}
 		if applied {
+			e.reach(edit.Version)
 			return e.since(ctx, time.Now())
 		}
+		e.reach(p.Version + 1)
 		if err := Sleep(ctx, rand.N(time.Duration(min(attempt, 10))*5*time.Millisecond)); err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package tenancy
 import (
 	"cmp"
 	"crypto/sha256"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -28,10 +29,10 @@ type vocabulary struct {
 	synonymsOf     func() map[string][]string
 	sortedSynonyms func() []string
 
-	// Until agreedAt, other gateways may take the disputed names, or with a nil
-	// map any name, to mean something else.
-	disputed map[storage.Subject]bool
-	agreedAt time.Time
+	// Until its time, other gateways may take a disputed name to mean something
+	// else. A gateway that has only just met the product must think that of any name.
+	disputed    map[storage.Subject]time.Time
+	allAgreedAt time.Time
 }
 
 func (s *Service) newProduct(c *storage.Catalog, previous *Product) *Product {
@@ -40,60 +41,73 @@ func (s *Service) newProduct(c *storage.Catalog, previous *Product) *Product {
 		p.vocabulary = previous.vocabulary
 		return p
 	}
-	p.vocabulary = newVocabulary(c)
+	p.vocabulary = &vocabulary{Merging: merging(c)}
+	if previous != nil && previous.TableVersion == c.TableVersion {
+		p.sortedSynonyms, p.synonymsOf = previous.sortedSynonyms, previous.synonymsOf
+	} else {
+		p.sortedSynonyms, p.synonymsOf = indexSynonyms(c.Synonyms)
+	}
+	now := time.Now()
 	switch {
 	case s.alone || c.SynonymsVersion == c.Born():
 	case previous != nil:
-		p.disputed, p.agreedAt = redefined(previous.Catalog, c), time.Now().Add(s.ttl)
-	case time.Since(time.UnixMilli(c.SynonymsVersion)).Abs() < s.ttl:
-		p.agreedAt = time.Now().Add(s.ttl)
+		p.disputed, p.allAgreedAt = map[storage.Subject]time.Time{}, previous.allAgreedAt
+		for subject, until := range previous.disputed {
+			if until.After(now) {
+				p.disputed[subject] = until
+			}
+		}
+		for _, subject := range redefined(previous.Catalog, c) {
+			p.disputed[subject] = now.Add(s.ttl)
+		}
+	case now.Sub(time.UnixMilli(c.SynonymsVersion)).Abs() < s.ttl:
+		p.allAgreedAt = now.Add(s.ttl)
 	}
 	return p
 }
 
-func newVocabulary(c *storage.Catalog) *vocabulary {
-	v := &vocabulary{Merging: map[string][]string{}}
+func merging(c *storage.Catalog) map[string][]string {
+	into := map[string][]string{}
 	for subject, departure := range c.Leaving {
 		if departure.Merge {
 			to := c.Synonyms[subject.Name]
-			v.Merging[to] = append(v.Merging[to], subject.Name)
+			into[to] = append(into[to], subject.Name)
 		}
 	}
 	since := func(name string) int64 { return c.Leaving[storage.Subject{Relation: storage.Tags, Name: name}].Since }
-	for _, former := range v.Merging {
+	for _, former := range into {
 		slices.SortFunc(former, func(a, b string) int { return cmp.Or(cmp.Compare(since(a), since(b)), strings.Compare(a, b)) })
 	}
-	v.sortedSynonyms = sync.OnceValue(func() []string {
-		sorted := make([]string, 0, len(c.Synonyms))
-		for from := range c.Synonyms {
-			sorted = append(sorted, from)
-		}
-		slices.Sort(sorted)
-		return sorted
-	})
-	v.synonymsOf = sync.OnceValue(func() map[string][]string {
+	return into
+}
+
+// indexSynonyms puts off the work until a request needs it.
+func indexSynonyms(synonyms map[string]string) (sorted func() []string, byTag func() map[string][]string) {
+	sorted = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(synonyms)) })
+	return sorted, sync.OnceValue(func() map[string][]string {
 		of := map[string][]string{}
-		for _, from := range v.sortedSynonyms() {
-			of[c.Synonyms[from]] = append(of[c.Synonyms[from]], from)
+		for _, from := range sorted() {
+			of[synonyms[from]] = append(of[synonyms[from]], from)
 		}
 		return of
 	})
-	return v
 }
 
-// redefined returns the names whose synonym has changed, or whose deletion has ended.
-func redefined(before, after *storage.Catalog) map[storage.Subject]bool {
-	changed := map[storage.Subject]bool{}
-	for _, synonyms := range []map[string]string{before.Synonyms, after.Synonyms} {
-		for from := range synonyms {
-			if before.Synonyms[from] != after.Synonyms[from] {
-				changed[storage.Subject{Relation: storage.Tags, Name: from}] = true
+// redefined returns the names whose synonym has changed, or whose deletion has
+// ended. One may come twice.
+func redefined(before, after *storage.Catalog) (changed []storage.Subject) {
+	if before.TableVersion != after.TableVersion {
+		for _, synonyms := range []map[string]string{before.Synonyms, after.Synonyms} {
+			for from := range synonyms {
+				if before.Synonyms[from] != after.Synonyms[from] {
+					changed = append(changed, storage.Subject{Relation: storage.Tags, Name: from})
+				}
 			}
 		}
 	}
 	for subject, departure := range before.Leaving {
 		if _, still := after.Leaving[subject]; !still && !departure.Merge {
-			changed[subject] = true
+			changed = append(changed, subject)
 		}
 	}
 	return changed
@@ -102,10 +116,10 @@ func redefined(before, after *storage.Catalog) map[storage.Subject]bool {
 // AgreedAt returns the time from which every gateway takes a cleaned name as this
 // version does. A write to that name must not be acknowledged before.
 func (v *vocabulary) AgreedAt(subject storage.Subject) time.Time {
-	if v.disputed == nil || v.disputed[subject] {
-		return v.agreedAt
+	if until, disputed := v.disputed[subject]; disputed {
+		return until
 	}
-	return time.Time{}
+	return v.allAgreedAt
 }
 
 // Resolve returns the tag that a cleaned name stands for.
