@@ -31,7 +31,7 @@ var (
 	errTooSlow = problem.New(problem.BadInput, "the request took too long to arrive; send it without pauses")
 )
 
-// bodyReader reads a request's body, and gives its faults as problems.
+// bodyReader reads a request's body. It gives io.EOF only once all of it has come.
 type bodyReader struct {
 	call *call
 	read int
@@ -46,24 +46,17 @@ func (r *bodyReader) Read(into []byte) (int, error) {
 	}
 	if c.route.streams {
 		// A failure here shows in the read that follows.
-		_ = c.http.SetReadDeadline(time.Now().Add(streamSilence))
+		_ = c.http.Conn().SetReadDeadline(time.Now().Add(streamSilence))
 	}
 	n, err := stream.Read(into)
-	r.read += n
-	switch {
-	case err == nil:
-	case errors.Is(err, io.EOF) && r.read >= c.http.Request.Header.ContentLength():
+	if r.read += n; errors.Is(err, io.EOF) {
+		if r.read < c.http.Request.Header.ContentLength() {
+			return n, io.ErrUnexpectedEOF
+		}
 		c.bodyRead = true
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		err = c.withStatus(http.StatusRequestTimeout, errTooSlow)
-	default:
-		err = problem.New(problem.BadInput, "the request body is cut short or wrongly chunked")
 	}
 	return n, err
 }
-
-// bodyStream returns the body of a route that streams. It may be of any length.
-func (c *call) bodyStream() io.Reader { return &bodyReader{call: c} }
 
 // readBody fills c.body, unless the route streams. Memory is taken as bytes
 // arrive, not as they are announced.
@@ -91,11 +84,13 @@ func (s *Server) readBody(c *call) error {
 			c.body = append(make([]byte, 0, len(c.body)+more), c.body...)
 		}
 		n, err := body.Read(c.body[len(c.body):cap(c.body)])
-		if c.body = c.body[:len(c.body)+n]; len(c.body) > maxBodyBytes {
+		switch c.body = c.body[:len(c.body)+n]; {
+		case len(c.body) > maxBodyBytes:
 			return errBodyTooLarge
-		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			return c.withStatus(http.StatusRequestTimeout, errTooSlow)
+		case err != nil && !c.bodyRead:
+			return problem.New(problem.BadInput, "the request body is cut short or wrongly chunked; send it again")
 		}
 	}
 	if length > smallBodyBytes || length == chunkedBody {

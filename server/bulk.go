@@ -15,13 +15,6 @@ import (
 	"tagwell/transfer/wire"
 )
 
-var bulkRoutes = []route{
-	{method: http.MethodPost, path: wire.ImportPath, scope: tenancy.ScopeWrite, streams: true, handle: (*Server).importRecords},
-	{method: http.MethodPost, path: wire.TermsPath, scope: tenancy.ScopeAdmin, streams: true, handle: (*Server).importRecords},
-	{method: http.MethodGet, path: wire.ExportPath, scope: tenancy.ScopeAdmin, streams: true, handle: (*Server).export},
-	{method: http.MethodPost, path: wire.VerifyPath, scope: tenancy.ScopeAdmin, streams: true, handle: (*Server).verify},
-}
-
 func (s *Server) transfer(c *call) *transfer.Transfer {
 	return &transfer.Transfer{Tenants: s.Tenants, Tagging: s.Tagging, Suggest: s.Suggest, Product: c.caller.Product, Pace: c.pace}
 }
@@ -40,10 +33,7 @@ func (s *Server) importRecords(c *call) error {
 	if offset < 0 || offset > 1e12 {
 		return problem.New(problem.BadInput, "offset is how many lines the run has sent before, from 0 to a trillion")
 	}
-	if encoding := string(c.http.Request.Header.ContentEncoding()); encoding != "" && encoding != "identity" {
-		return c.withStatus(http.StatusUnsupportedMediaType, problem.New(problem.BadInput, "send the body without a Content-Encoding"))
-	}
-	result, err := s.transfer(c).Import(c.ctx, newImportBody(c), transfer.ImportOptions{
+	result, err := s.transfer(c).Import(c.ctx, &bodyReader{call: c}, transfer.ImportOptions{
 		DryRun: dryRun,
 		Run:    cmp.Or(c.query("run"), rand.Text()),
 		Offset: int64(offset),

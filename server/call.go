@@ -3,7 +3,9 @@ package server
 import (
 	"context"
 	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -64,6 +66,22 @@ func (c *call) param(i int) (string, error) {
 		return "", problem.New(problem.BadInput, "%s in the path has a bare percent sign; write it as %%25", names.Quote(escaped))
 	}
 	return text, nil
+}
+
+// checkQuery refuses a misspelt parameter on a route that takes any: ignored,
+// ?after= would give the first page for ever, and ?dry-run= would write. A name
+// that starts with _ is left to clients, for defeating caches.
+func (c *call) checkQuery() error {
+	if c.route.query == nil {
+		return nil
+	}
+	for name := range c.http.QueryArgs().All() {
+		if len(name) > 0 && name[0] != '_' && !slices.Contains(c.route.query, string(name)) {
+			return problem.New(problem.BadInput, "%s is not a parameter of this route, which takes %s",
+				names.Quote(string(name)), strings.Join(c.route.query, ", "))
+		}
+	}
+	return nil
 }
 
 func (c *call) query(name string) string { return string(c.http.QueryArgs().Peek(name)) }

@@ -64,6 +64,9 @@ func (s *Server) answer(c *call) (err error) {
 			return err
 		}
 	}
+	if err := c.checkQuery(); err != nil {
+		return err
+	}
 	c.ctx = tenancy.WithCaller(c.ctx, c.caller)
 	return c.route.handle(s, c)
 }

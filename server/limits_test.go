@@ -61,6 +61,20 @@ func TestRefusedBodyIsNotTakenForTheNextRequest(t *testing.T) {
 	require.Equal(t, 200, gatewaytest.ReadReply(t, conn).Status)
 }
 
+func TestBodyThatIsCutShortOrCompressedWritesNothing(t *testing.T) {
+	s := newSite(t)
+	conn := s.startPost("/items/p1/tags", "Content-Length: 20000")
+	fmt.Fprint(conn, paddedTag(10_000))
+	require.NoError(t, conn.(*net.TCPConn).CloseWrite())
+	require.Contains(t, requireProblem(t, gatewaytest.ReadReply(t, conn), 400, problem.BadInput), "cut short")
+
+	for path, body := range map[string]string{"/items/p1/tags": `{"tag":"a"}`, "/api/v1/import": `{"item":"p1","tag":"a"}`} {
+		reply := s.Do(t, s.Key, http.MethodPost, path, body, "Content-Encoding", "gzip")
+		require.Contains(t, requireProblem(t, reply, 415, problem.BadInput), "Content-Encoding")
+	}
+	require.Empty(t, s.tagsOf("p1"))
+}
+
 func TestOverlongURLIsRefusedWithTheFix(t *testing.T) {
 	s := newSite(t)
 	require.Contains(t, requireProblem(t, s.get("/graphql?query="+strings.Repeat("x", 40_000)), 431, problem.TooComplex), "POST")

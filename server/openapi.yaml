@@ -5,7 +5,9 @@ info:
   description: |
     The product always comes from the API key. Percent-encode names and ids in a
     path: `AC/DC` is `AC%2FDC`, `F#` is `F%23` and `5%` is `5%25`. Each operation's
-    `x-scope` is the scope that its key needs; READ includes SUGGEST.
+    `x-scope` is the scope that its key needs; READ includes SUGGEST. An operation
+    refuses an unknown member in its body and, if it has query parameters, any other
+    whose name does not start with `_`.
 
     GraphQL, at `/graphql`, does all of this and more, and describes itself.
 security:

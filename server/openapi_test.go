@@ -124,6 +124,13 @@ func TestHandlersAnswerAsTheOpenAPIDocumentSays(t *testing.T) {
 	for _, e := range s.examples() {
 		operation := e.documented.Operation
 		require.Equal(t, e.Public, operation.Security != nil, e.Path)
+		var query []string
+		for _, ref := range operation.Parameters {
+			if ref.Value.In == openapi3.ParameterInQuery {
+				query = append(query, ref.Value.Name)
+			}
+		}
+		require.ElementsMatch(t, query, e.Query, e.Path)
 		if !e.Public {
 			require.Equal(t, string(e.Scope), operation.Extensions["x-scope"], e.Path)
 		}

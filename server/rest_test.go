@@ -13,6 +13,7 @@ import (
 	"tagwell/gateway"
 	"tagwell/gateway/gatewaytest"
 	"tagwell/problem"
+	"tagwell/storage/storetest"
 	"tagwell/tenancy"
 )
 
@@ -100,7 +101,12 @@ func TestSynonymsApplyToEveryRoute(t *testing.T) {
 }
 
 func TestEachSpellingReachesItsOwnTag(t *testing.T) {
-	s := newSite(t)
+	t.Run("embedded", func(t *testing.T) { checkSpellings(newSite(t)) })
+	t.Run("cluster", func(t *testing.T) { checkSpellings(newSite(t, gatewaytest.OnRedis(storetest.ClusterURL(t)))) })
+}
+
+func checkSpellings(s site) {
+	t := s.t
 	// Each row is one tag: its stored name, then other spellings of it.
 	tags := [][]string{
 		{"street art", "  Street   Art ", "street\u00a0art", "STREET\tART"},
@@ -164,6 +170,9 @@ func TestBadInputNamesItsCauseAndWritesNothing(t *testing.T) {
 		{"GET", "/tags/a/items?cursor=zzz", ``, "cursor"},
 		{"GET", "/tags/a/items?order=up", ``, "newest or oldest"},
 		{"GET", "/tags/a/items?since=yesterday", ``, "RFC 3339"},
+		{"GET", "/tags/a/items?after=zzz", ``, `"after" is not a parameter of this route, which takes limit, cursor`},
+		{"GET", "/api/v1/suggestions?prefix=app", ``, "takes query"},
+		{"POST", "/api/v1/import?dry-run=true", `{"item":"p1","tag":"a"}`, "takes dry_run"},
 		{"GET", "/tags?limit=21", ``, "20"},
 		{"POST", "/api/v1/queries", `{"user":"u1"}`, "empty"},
 	} {
@@ -207,7 +216,7 @@ func TestTagsAndSearchesAreSuggested(t *testing.T) {
 	} {
 		gatewaytest.Await(t, path, func() bool { return s.get(path).Body == want })
 	}
-	requireReply(t, s.get("/tags?prefix=zzz"), 200, `{"tags":[]}`)
+	requireReply(t, s.get("/tags?prefix=zzz&_=1714564800"), 200, `{"tags":[]}`)
 	requireReply(t, s.get("/api/v1/suggestions?query=zzz"), 200, `{"list_of_top_10_suggestions":[]}`)
 }
 

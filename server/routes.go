@@ -9,6 +9,7 @@ import (
 	"tagwell/problem"
 	"tagwell/telemetry"
 	"tagwell/tenancy"
+	"tagwell/transfer/wire"
 )
 
 // maxPathParams is the most {params} in a route's path.
@@ -17,6 +18,7 @@ const maxPathParams = 2
 type route struct {
 	method string
 	path   string
+	query  []string // the parameters that it takes
 	// scope is what the key must have. Only GraphQL, whose fields check their
 	// own scopes, and public routes go without.
 	scope   tenancy.Scope
@@ -32,20 +34,31 @@ type route struct {
 
 // routeTable lists the busiest routes first.
 func routeTable() []route {
-	return slices.Concat([]route{
-		{method: http.MethodPost, path: "/graphql", graphQL: true, handle: (*Server).postGraphQL},
-		{method: http.MethodGet, path: "/items/{id}/tags", scope: tenancy.ScopeRead, handle: (*Server).listItemTags},
-		{method: http.MethodGet, path: "/graphql", graphQL: true, handle: (*Server).getGraphQL},
-		{method: http.MethodGet, path: "/tags", scope: tenancy.ScopeSuggest, handle: (*Server).suggestTags},
-		{method: http.MethodGet, path: "/tags/{tag}/items", scope: tenancy.ScopeRead, handle: (*Server).listTagItems},
-		{method: http.MethodGet, path: "/api/v1/suggestions", scope: tenancy.ScopeSuggest, handle: (*Server).suggestQueries},
-		{method: http.MethodPost, path: "/api/v1/queries", scope: tenancy.ScopeRecord, handle: (*Server).recordQuery},
-		{method: http.MethodPost, path: "/items/{id}/tags", scope: tenancy.ScopeWrite, handle: (*Server).addItemTag},
+	const get, post = http.MethodGet, http.MethodPost
+	importQuery := []string{"dry_run", "run", "offset"}
+	return []route{
+		{method: post, path: "/graphql", graphQL: true, handle: (*Server).postGraphQL},
+		{method: get, path: "/items/{id}/tags", scope: tenancy.ScopeRead, handle: (*Server).listItemTags},
+		{method: get, path: "/graphql", graphQL: true, handle: (*Server).getGraphQL},
+		{method: get, path: "/tags", query: []string{"prefix", "limit"}, scope: tenancy.ScopeSuggest, handle: (*Server).suggestTags},
+		{
+			method: get, path: "/tags/{tag}/items", query: []string{"limit", "cursor", "order", "since", "until"},
+			scope: tenancy.ScopeRead, handle: (*Server).listTagItems,
+		},
+		{method: get, path: "/api/v1/suggestions", query: []string{"query"}, scope: tenancy.ScopeSuggest, handle: (*Server).suggestQueries},
+		{method: post, path: "/api/v1/queries", scope: tenancy.ScopeRecord, handle: (*Server).recordQuery},
+		{method: post, path: "/items/{id}/tags", scope: tenancy.ScopeWrite, handle: (*Server).addItemTag},
 		{method: http.MethodDelete, path: "/items/{id}/tags/{tag}", scope: tenancy.ScopeWrite, handle: (*Server).removeItemTag},
-		{method: http.MethodGet, path: "/healthz", public: true, handle: (*Server).health},
-		{method: http.MethodGet, path: "/readyz", public: true, handle: (*Server).readiness},
-		{method: http.MethodGet, path: "/openapi.json", public: true, handle: (*Server).openAPI},
-	}, bulkRoutes)
+
+		{method: get, path: "/healthz", public: true, handle: (*Server).health},
+		{method: get, path: "/readyz", public: true, handle: (*Server).readiness},
+		{method: get, path: "/openapi.json", public: true, handle: (*Server).openAPI},
+
+		{method: post, path: wire.ImportPath, query: importQuery, scope: tenancy.ScopeWrite, streams: true, handle: (*Server).importRecords},
+		{method: post, path: wire.TermsPath, query: importQuery, scope: tenancy.ScopeAdmin, streams: true, handle: (*Server).importRecords},
+		{method: get, path: wire.ExportPath, query: []string{"only"}, scope: tenancy.ScopeAdmin, streams: true, handle: (*Server).export},
+		{method: post, path: wire.VerifyPath, query: []string{"repair", "cursor"}, scope: tenancy.ScopeAdmin, streams: true, handle: (*Server).verify},
+	}
 }
 
 // compileRoutes also returns the route of requests that match no other.
@@ -105,7 +118,7 @@ func (s *Server) answerUnrouted(c *call) error {
 			return nil
 		}
 		return c.withStatus(http.StatusNotFound, problem.New(problem.BadInput,
-			"there is no such route; /openapi.json lists them, and a slash inside a name or id is written %%2F"))
+			"there is no such route; GraphQL is at /graphql, /openapi.json lists the rest, and a slash inside a name or id is written %%2F"))
 	}
 	slices.Sort(methods)
 	allowed := strings.Join(methods, ", ")
