@@ -43,6 +43,9 @@ func readDocument(schema *ast.Schema, query, operationName string) (doc *documen
 	if doc.operation, err = chooseOperation(parsed.Operations, operationName); err != nil {
 		return doc, err
 	}
+	if err := checkOperationType(schema, doc.operation); err != nil {
+		return doc, err
+	}
 	if doc.extent, err = measure(parsed, doc.operation); err != nil {
 		return doc, err
 	}
@@ -83,7 +86,11 @@ func hasLoneSurrogate(text string) bool {
 	return false
 }
 
-func syntaxError(err error) error { return invalidQuery{gqlerror.WrapIfUnwrapped(err)} }
+func syntaxError(err error) error {
+	fault := gqlerror.WrapIfUnwrapped(err)
+	fault.Message = "syntax error: " + fault.Message
+	return invalidQuery{fault}
+}
 
 func chooseOperation(operations ast.OperationList, name string) (*ast.OperationDefinition, error) {
 	switch {
@@ -97,6 +104,21 @@ func chooseOperation(operations ast.OperationList, name string) (*ast.OperationD
 		return nil, problem.New(problem.BadInput, "the query has no operation named %s; correct operationName", names.Quote(name))
 	}
 	return operation, nil
+}
+
+// checkOperationType explains a forgotten "mutation", to which the validator
+// would answer that addTags may be a typo for tags.
+func checkOperationType(schema *ast.Schema, operation *ast.OperationDefinition) error {
+	own, other, meant := schema.Query, schema.Mutation, ast.Mutation
+	if operation.Operation == ast.Mutation {
+		own, other, meant = other, own, ast.Query
+	}
+	for _, selection := range operation.SelectionSet {
+		if f, ok := selection.(*ast.Field); ok && own.Fields.ForName(f.Name) == nil && other.Fields.ForName(f.Name) != nil {
+			return invalidAt(f.Position, "%[1]s is a %[2]s; send it as %[2]s { %[1]s ... }", f.Name, meant)
+		}
+	}
+	return nil
 }
 
 // validationRules are the specification's, but for the one on merging fields.

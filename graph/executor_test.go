@@ -109,13 +109,15 @@ func TestOperationNameChoosesAmongSeveral(t *testing.T) {
 func TestInvalidQueriesAreRefusedWithTheCause(t *testing.T) {
 	e, _ := newFake(0)
 	for query, want := range map[string]string{
-		``:                            "no operation",
-		`{ item(id: "a") { id }`:      "Expected Name",
-		`{ item(id: "a`:               "Unterminated string",
-		`{ item(id: "a") { tag } }`:   `Did you mean "tags"?`,
-		`{ item { id } }`:             `"id" of type "ID!" is required`,
-		`{ item(id: 1.5) { id } }`:    "1.5",
-		`subscription { __typename }`: "subscription",
+		``:                       "no operation",
+		`{ item(id: "a") { id }`: "syntax error: Expected Name",
+		`{ addTags(itemId: 1, tags: "a") { added } }`: "send it as mutation { addTags",
+		`mutation { item(id: 1) { id } }`:             "item is a query",
+		`{ item(id: "a`:                               "Unterminated string",
+		`{ item(id: "a") { tag } }`:                   `Did you mean "tags"?`,
+		`{ item { id } }`:                             `"id" of type "ID!" is required`,
+		`{ item(id: 1.5) { id } }`:                    "1.5",
+		`subscription { __typename }`:                 "subscription",
 		`{ ...A } fragment A on Query { ...B } fragment B on Query { ...A }`:                  "spreads itself",
 		`{ ...A } fragment A on Query { __typename } fragment A on Query { __typename }`:      "two fragments",
 		`{ item(id: "a") { id } item(id: "b") { id } }`:                                       `"item" conflict`,

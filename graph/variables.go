@@ -53,7 +53,7 @@ func (p *plan) readVariables(schema *ast.Schema, values []input, text []byte) ([
 	}
 	for i := range p.variables {
 		if v := &p.variables[i]; v.required && values[i].kind == nullInput {
-			return nil, problem.New(problem.BadInput, "variable $%s is missing or null; give a value of type %s", v.name, v.typ.Name())
+			return nil, problem.New(problem.BadInput, "variable $%s is missing or null; give a value of type %s", v.name, v.typ)
 		}
 	}
 	return values, nil

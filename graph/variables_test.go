@@ -38,6 +38,7 @@ func TestBadVariablesAreRefusedWithTheCause(t *testing.T) {
 		{echoQuery, `{"tags":["a"],"tags":["b"]}`, "duplicate"},
 		{echoQuery, `{"tags":["\ud83d"]}`, "surrogate"},
 		{echoQuery, "{\"tags\":[\"\xff\"]}", "UTF-8"},
+		{echoQuery, `{}`, "$tags is missing or null; give a value of type [String!]!"},
 		{echoQuery, `{"tags":null}`, "$tags: null is not allowed"},
 		{echoQuery, `{"tags":["a",null]}`, "element 1: null is not allowed"},
 		{echoQuery, `{"tags":[7]}`, "7 is not a valid String"},

@@ -184,6 +184,20 @@ func TestTheOperatorManagesProductsAndKeys(t *testing.T) {
 	})
 }
 
+func TestRevokingByTheSecretIsRefusedWithTheKeysID(t *testing.T) {
+	w := newWorld(t, storetest.Embedded(t))
+	owner, stranger := w.newProduct(1), w.newProduct(1)
+	made := owner.must(`mutation { createApiKey(scopes: READ) { secret apiKey { id } } }`)
+	const revoke = `mutation { revokeApiKey(id: %q) }`
+	secret := made.text("createApiKey.secret")
+
+	refused := owner.send(revoke, secret)
+	require.Equal(t, []problem.Code{problem.BadInput}, refused.codes())
+	require.Contains(t, refused.body, made.text("createApiKey.apiKey.id"))
+	require.NotContains(t, refused.body, secret)
+	stranger.must(revoke, secret).is(`{"revokeApiKey":false}`)
+}
+
 func TestSuggestionsFollowWritesAndOutlastTheStore(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, store *storage.Store) {

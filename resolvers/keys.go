@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"tagwell/graph/model"
+	"tagwell/problem"
 	"tagwell/tenancy"
 )
 
@@ -36,6 +37,12 @@ func (r mutationResolver) RevokeAPIKey(ctx context.Context, productID *string, i
 		return nil, err
 	}
 	existed, err := r.Tenants.RevokeKey(ctx, product, id)
+	if err == nil && !existed {
+		// A plain false would pass for "already revoked", while a leaked key goes on working.
+		if holder, wrong := r.Tenants.Authenticate(ctx, id); wrong == nil && holder.Product == product {
+			return nil, problem.New(problem.BadInput, "that is a key's secret, and the key still works; revoke it by its id, %s", holder.Key.ID)
+		}
+	}
 	return &existed, err
 }
 
