@@ -42,3 +42,25 @@ func TestTwoGatewaysOfferedTenTimesTheQuotaServeTheQuota(t *testing.T) {
 		})
 	}
 }
+
+func TestANewQuotaBindsEveryGatewayAfterTwoSeconds(t *testing.T) {
+	t.Parallel()
+	onRedis := gatewaytest.OnRedis(storetest.ClusterURL(t))
+	changing, other := gatewaytest.Start(t, onRedis), gatewaytest.Start(t, onRedis)
+	product := changing.NewProduct(t)
+	refusals := func() (n int) {
+		for range 30 {
+			if other.Do(t, product.Key, http.MethodGet, "/items/p1/tags", "").Status == 429 {
+				n++
+			}
+		}
+		return n
+	}
+	require.Zero(t, refusals())
+	changing.SetRate(t, product, 1)
+	time.Sleep(2 * time.Second)
+	require.Positive(t, refusals())
+	changing.SetRate(t, product, 10_000)
+	time.Sleep(2 * time.Second)
+	require.Zero(t, refusals())
+}

@@ -117,6 +117,10 @@ func TestMetricsCountByRouteCodeAndProduct(t *testing.T) {
 		`tagwell_throttled_total{product="` + throttled.ID + `"} 1`,
 		`tagwell_requests_in_flight 0`,
 		`tagwell_shards_without_replica 0`,
+		`tagwell_outbox_lag_seconds 0`,
+		`tagwell_aggregator_lag_seconds 0`,
+		`tagwell_jobs_running 0`,
+		`# TYPE tagwell_index_age_seconds gauge`,
 	} {
 		require.Contains(t, metrics, line+"\n")
 	}
