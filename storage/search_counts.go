@@ -10,7 +10,7 @@ import (
 
 var saveSearchesScript = newSuggestScript("save_searches")
 
-// SearchesPerSave is the most records that one save may take, to keep its script short.
+// SearchesPerSave is the most records that one script saves, to keep it short.
 const SearchesPerSave = 256
 
 // SearchRecords returns the record of each of some distinct texts; that of an
@@ -20,13 +20,19 @@ func (s *Store) SearchRecords(ctx context.Context, shard SearchShard, texts []st
 	if err != nil {
 		return nil, err
 	}
-	stored, err := s.read(ctx, fromPrimary, b.Hmget().Key(searchesKey(shard.tag())).Field(texts...).Build())[0].AsStrSlice()
-	if err != nil {
-		return nil, unavailable("reading search counts", err)
+	var cmds rueidis.Commands
+	for some := range slices.Chunk(texts, SearchesPerSave) {
+		cmds = append(cmds, b.Hmget().Key(searchesKey(shard.tag())).Field(some...).Build())
 	}
-	records := make([]*SearchRecord, len(texts))
-	for i, text := range texts {
-		records[i] = s.searchRecord(shard, text, stored[i])
+	records := make([]*SearchRecord, 0, len(texts))
+	for _, result := range s.read(ctx, fromPrimary, cmds...) {
+		stored, err := result.AsStrSlice()
+		if err != nil {
+			return nil, unavailable("reading search counts", err)
+		}
+		for _, one := range stored {
+			records = append(records, s.searchRecord(shard, texts[len(records)], one))
+		}
 	}
 	return records, nil
 }
@@ -40,34 +46,50 @@ func (s *Store) searchRecord(shard SearchShard, text, stored string) *SearchReco
 	return record
 }
 
-// SaveSearches saves records from SearchRecords: all or, with ErrOvertaken,
-// none. It returns how many searches the shard holds.
+// SaveSearches saves records from SearchRecords, SearchesPerSave at a time: all
+// of those or, with ErrOvertaken, none. It returns how many searches the shard holds.
 func (s *Store) SaveSearches(ctx context.Context, shard SearchShard, records []*SearchRecord) (int64, error) {
-	return s.saveSearches(ctx, bulk, shard, records, "", "", "")
+	var calls []call
+	for some := range slices.Chunk(records, SearchesPerSave) {
+		calls = append(calls, shard.saveCall(some, "", "", ""))
+	}
+	return s.saveSearches(ctx, bulk, calls...)
 }
 
-func (s *Store) saveSearches(ctx context.Context, l lane, shard SearchShard, records []*SearchRecord, firstID, lastID, counter string) (int64, error) {
+// saveCall also stamps the records as saved, so that a further call can follow it.
+func (s SearchShard) saveCall(records []*SearchRecord, firstID, lastID, counter string) call {
 	public := slices.ContainsFunc(records, func(r *SearchRecord) bool { return r.Public })
 	args := append(make([]string, 0, 4+5*len(records)), flag(public), firstID, lastID, counter)
 	for _, r := range records {
-		args = append(args, r.Text, r.stamp, r.encode(), decimal(r.rank()), decimal(r.oldestHour()))
+		stored := r.encode()
+		args = append(args, r.Text, r.stamp, stored, decimal(r.rank()), decimal(r.oldestHour()))
+		r.stamp = stampOf(stored)
 	}
-	words, err := verdict(s.write(ctx, l, shard.suggestCall(saveSearchesScript, shard.tag(), args...))[0])
-	if err != nil {
-		return 0, err
-	}
-	return strconv.ParseInt(words[0], 10, 64)
+	return s.suggestCall(saveSearchesScript, s.tag(), args...)
 }
 
-// RarestSearches returns up to SearchesPerSave texts that are not among a shard's
-// keep most made. Ranks count from the top, so callers that overlap cannot
-// between them choose more than the surplus.
-func (s *Store) RarestSearches(ctx context.Context, shard SearchShard, keep int64) ([]string, error) {
+func (s *Store) saveSearches(ctx context.Context, l lane, calls ...call) (held int64, err error) {
+	for _, r := range s.write(ctx, l, calls...) {
+		words, err := verdict(r)
+		if err == nil {
+			held, err = strconv.ParseInt(words[0], 10, 64)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return held, nil
+}
+
+// RarestSearches returns texts that are not among a shard's keep most made.
+// Ranks count from the top, so callers that overlap cannot between them choose
+// more than the surplus.
+func (s *Store) RarestSearches(ctx context.Context, shard SearchShard, keep, most int64) ([]string, error) {
 	b, err := s.builder()
 	if err != nil {
 		return nil, err
 	}
-	return s.searchesToDrop(ctx, b.Zrevrange().Key(searchRanksKey(shard.tag())).Start(keep).Stop(keep+SearchesPerSave-1).Build())
+	return s.searchesToDrop(ctx, b.Zrevrange().Key(searchRanksKey(shard.tag())).Start(keep).Stop(keep+most-1).Build())
 }
 
 // SearchesBefore returns up to SearchesPerSave texts whose records hold an hour

@@ -139,11 +139,40 @@ func (s *Store) UncountedSearches(ctx context.Context, shard SearchShard, most i
 	return logged, nil
 }
 
-// SaveCounted saves the records that now include a stretch from the start of
-// the log, moves the checkpoint and trims the log: all or, with ErrOvertaken,
-// nothing. It returns how many searches the shard holds.
+// CountSearches has add put entries, from the start of the log, into their
+// records. It saves them in stretches, each of which also moves the checkpoint
+// and trims the log: all or, with ErrOvertaken, nothing from that stretch on. It
+// returns how many searches the shard holds.
 //
-// It waits for no replica: a failover that loses the step also brings back the stretch.
-func (s *Store) SaveCounted(ctx context.Context, shard SearchShard, records []*SearchRecord, stretch []LoggedSearch, counter string) (int64, error) {
-	return s.saveSearches(ctx, unconfirmed, shard, records, stretch[0].id(), stretch[len(stretch)-1].id(), counter)
+// It takes two round trips for any number of entries, so that it outpaces
+// LogSearch when round trips are what both wait for. It waits for no replica: a
+// failover that loses a step also brings back its stretch.
+func (s *Store) CountSearches(ctx context.Context, shard SearchShard, entries []LoggedSearch, counter string, add func(*SearchRecord, LoggedSearch)) (int64, error) {
+	var texts []string
+	places := make(map[string]int, len(entries))
+	for _, entry := range entries {
+		if _, known := places[entry.Text]; !known {
+			places[entry.Text], texts = len(texts), append(texts, entry.Text)
+		}
+	}
+	records, err := s.SearchRecords(ctx, shard, texts)
+	if err != nil {
+		return 0, err
+	}
+
+	var calls []call
+	var changed []*SearchRecord
+	isChanged, first := make([]bool, len(records)), 0
+	for i, entry := range entries {
+		place := places[entry.Text]
+		if add(records[place], entry); !isChanged[place] {
+			isChanged[place], changed = true, append(changed, records[place])
+		}
+		if len(changed) == SearchesPerSave || i == len(entries)-1 {
+			calls = append(calls, shard.saveCall(changed, entries[first].id(), entry.id(), counter))
+			changed, first = changed[:0], i+1
+			clear(isChanged)
+		}
+	}
+	return s.saveSearches(ctx, unconfirmed, calls...)
 }

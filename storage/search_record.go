@@ -64,6 +64,8 @@ func (r *SearchRecord) oldestHour() int64 {
 
 const stampSize = 8
 
+func stampOf(stored string) string { return stored[:min(len(stored), stampSize)] }
+
 const (
 	publicFlag = 1 << iota
 	replacedFlag
@@ -109,7 +111,7 @@ func (r *SearchRecord) encode() string {
 // decodeSearch reads a stored record, or "" for none. A damaged one comes back
 // empty beside its error, and can be saved over.
 func decodeSearch(text, stored string) (*SearchRecord, error) {
-	r := &SearchRecord{Text: text, stamp: stored[:min(len(stored), stampSize)]}
+	r := &SearchRecord{Text: text, stamp: stampOf(stored)}
 	if stored == "" {
 		return r, nil
 	}

@@ -13,58 +13,9 @@ import (
 )
 
 const (
-	entriesPerRead = 2000
+	entriesPerRead = 3000
 	shardsAtOnce   = 16
 )
-
-type shardID struct {
-	life
-	partition int
-}
-
-// backlogs is the shards that may have uncounted searches. Only those are
-// looked at between sweeps, so an idle product costs the aggregator nothing.
-type backlogs struct {
-	mu      sync.Mutex
-	due     map[shardID]storage.SearchShard
-	arrived chan struct{}
-	last    backlog // all that the last pass left
-}
-
-type backlog struct {
-	entries int64
-	oldest  time.Time
-}
-
-func (b *backlogs) mark(shard storage.SearchShard) {
-	b.mu.Lock()
-	b.due[shardID{lifeOf(shard.Space), shard.Partition}] = shard
-	b.mu.Unlock()
-	signal(b.arrived)
-}
-
-func (b *backlogs) take() map[shardID]storage.SearchShard {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	due := b.due
-	b.due = map[shardID]storage.SearchShard{}
-	return due
-}
-
-func (b *backlogs) report(left backlog) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.last = left
-}
-
-func (b *backlogs) seen() (entries int64, lag time.Duration) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.last.entries == 0 {
-		return 0, 0
-	}
-	return b.last.entries, max(0, time.Since(b.last.oldest))
-}
 
 func (s *Service) runAggregator(ctx context.Context) {
 	for {
@@ -85,7 +36,7 @@ func (s *Service) aggregate(ctx context.Context) (behind bool) {
 	var turns errgroup.Group
 	turns.SetLimit(shardsAtOnce)
 	var mu sync.Mutex
-	all := backlog{oldest: time.Now()}
+	var all backlog
 	for _, shard := range s.backlogs.take() {
 		turns.Go(func() error {
 			left, err := s.takeTurn(ctx, shard)
@@ -101,7 +52,7 @@ func (s *Service) aggregate(ctx context.Context) (behind bool) {
 			mu.Lock()
 			defer mu.Unlock()
 			behind = behind || err == nil && left.entries > 0
-			if all.entries += left.entries; left.entries > 0 && left.oldest.Before(all.oldest) {
+			if all.entries += left.entries; left.entries > 0 && (all.oldest.IsZero() || left.oldest.Before(all.oldest)) {
 				all.oldest = left.oldest
 			}
 			return nil
@@ -142,41 +93,14 @@ func (s *Service) takeTurn(ctx context.Context, shard storage.SearchShard) (back
 
 // count adds entries, from the start of the log, to their records.
 func (s *Service) count(ctx context.Context, shard storage.SearchShard, entries []storage.LoggedSearch) error {
-	for len(entries) > 0 {
-		stretch, texts, places := firstStretch(entries)
-		records, err := s.store.SearchRecords(ctx, shard, texts)
-		if err != nil {
-			return err
-		}
-		for _, entry := range stretch {
-			r := records[places[entry.Text]]
-			addCount(&r.Hours, hourOf(time.UnixMilli(entry.At)), 1)
-			addUser(r, entry.User)
-		}
-		held, err := s.store.SaveCounted(ctx, shard, records, stretch, s.name)
-		if err != nil {
-			return err
-		}
-		if err := s.dropRarest(ctx, shard, held); err != nil {
-			return err
-		}
-		entries = entries[len(stretch):]
+	held, err := s.store.CountSearches(ctx, shard, entries, s.name, func(r *storage.SearchRecord, entry storage.LoggedSearch) {
+		addCount(&r.Hours, hourOf(time.UnixMilli(entry.At)), 1)
+		addUser(r, entry.User)
+	})
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-// firstStretch returns as many entries as one save can take, and their distinct texts.
-func firstStretch(entries []storage.LoggedSearch) (stretch []storage.LoggedSearch, texts []string, places map[string]int) {
-	places = make(map[string]int, min(len(entries), storage.SearchesPerSave))
-	for i, entry := range entries {
-		if _, known := places[entry.Text]; !known {
-			if len(texts) == storage.SearchesPerSave {
-				return entries[:i], texts, places
-			}
-			places[entry.Text], texts = len(texts), append(texts, entry.Text)
-		}
-	}
-	return entries, texts, places
+	return s.dropRarest(ctx, shard, held)
 }
 
 // catchUp returns once every search logged before the call has been counted.

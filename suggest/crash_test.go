@@ -102,6 +102,7 @@ func TestStretchOfTheLogCountsOnce(t *testing.T) {
 		shard := p.space.SearchShardOf("once")
 		entries, err := p.store.UncountedSearches(p.ctx, shard, 10)
 		require.NoError(t, err)
+		require.ErrorIs(t, p.count(p.ctx, shard, entries[4:]), storage.ErrOvertaken, "it would skip the first four")
 		require.NoError(t, p.count(p.ctx, shard, entries[:4]))
 		require.ErrorIs(t, p.count(p.ctx, shard, entries), storage.ErrOvertaken)
 
@@ -111,6 +112,25 @@ func TestStretchOfTheLogCountsOnce(t *testing.T) {
 		require.ErrorIs(t, p.count(p.ctx, shard, []storage.LoggedSearch{entries[4], lost}), storage.ErrOvertaken)
 		require.Equal(t, map[string]int64{"once": 6}, p.totals())
 	})
+}
+
+func TestLongLogIsCountedInFewRoundTrips(t *testing.T) {
+	p := newGateway(storetest.Embedded(t), "").newProduct(t, "shop", 1)
+	var searches []string
+	for i := range entriesPerRead {
+		searches = append(searches, fmt.Sprint("search ", i%(entriesPerRead/3)))
+	}
+	p.search(searches...)
+	before := p.store.RoundTrips()
+	require.False(t, p.aggregate(p.ctx))
+	// The state, the log and the records are read once; the saves may go out as they are queued.
+	require.LessOrEqual(t, p.store.RoundTrips()-before, uint64(3+entriesPerRead/storage.SearchesPerSave+1))
+
+	totals := p.totals()
+	require.Len(t, totals, entriesPerRead/3)
+	for text, total := range totals {
+		require.EqualValues(t, 3, total, text)
+	}
 }
 
 func TestOnlyTheHolderOfTheLeasePublishes(t *testing.T) {

@@ -119,6 +119,7 @@ func TestFullBacklogRefusesSearchesUntilCounted(t *testing.T) {
 func TestStatsShowABacklogUntilItIsCounted(t *testing.T) {
 	p := newGateway(storetest.Embedded(t), "").newProduct(t, "shop", 1)
 	p.search(times(entriesPerRead+7, "busy")...)
+	require.Positive(t, p.Stats().AggregatorLag, "before any pass")
 	require.True(t, p.aggregate(p.ctx))
 	require.EqualValues(t, 7, p.Stats().Backlog)
 	require.Positive(t, p.Stats().AggregatorLag)

@@ -100,7 +100,7 @@ func (s *Service) dropRarest(ctx context.Context, shard storage.SearchShard, hel
 		return nil
 	}
 	for keep := s.searches - s.searches/10; held > keep; {
-		texts, err := s.store.RarestSearches(ctx, shard, keep)
+		texts, err := s.store.RarestSearches(ctx, shard, keep, entriesPerRead)
 		if len(texts) == 0 {
 			return err
 		}

@@ -10,10 +10,10 @@ local born, public, firstID, lastID, counter = ARGV[1], ARGV[2] == '1', ARGV[3],
 local first, stride, stampSize = 6, 5, 8
 
 if closed(born) then return {'closed'} end
--- Counted entries are trimmed, so one that is there is uncounted. The last may be
--- missing after a failover.
-local function logged(id) return #call('XRANGE', searchLogKey, id, id) == 1 end
-if firstID ~= '' and not (logged(firstID) and logged(lastID)) then return {'stale'} end
+-- Counted entries are trimmed, so the stretch must start the log. Its last entry
+-- may be missing after a failover.
+local function firstFrom(id) return (call('XRANGE', searchLogKey, id, '+', 'COUNT', '1')[1] or {})[1] end
+if firstID ~= '' and (firstFrom('-') ~= firstID or firstFrom(lastID) ~= lastID) then return {'stale'} end
 
 local texts = {}
 for i = first, #ARGV, stride do texts[#texts + 1] = ARGV[i] end
