@@ -36,7 +36,7 @@ func main() {
 	}
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.AddCommand(compareCommand(), wideCommand(), importCommand(), linksCommand(),
-		mergeCommand(), neighbourCommand(), soakCommand(), seedCommand())
+		mergeCommand(), neighbourCommand(), searchesCommand(), soakCommand(), seedCommand())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := root.ExecuteContext(ctx)
 	stop()
