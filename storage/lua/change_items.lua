@@ -52,10 +52,11 @@ local function leaving(edit, key)
   return links
 end
 
-local unplaced = {'unplaced'}
-for _, edit in ipairs(edits) do
+local unplaced, keys = {'unplaced'}, {}
+for e, edit in ipairs(edits) do
+  keys[e] = itemKey(edit[2], edit[3])
   if edit[1] ~= 'add' then
-    edit.leaving = leaving(edit, itemKey(edit[2], edit[3]))
+    edit.leaving = leaving(edit, keys[e])
     for i = 1, #edit.leaving, 2 do
       if places and not places[edit.leaving[i]] then unplaced[#unplaced + 1] = edit.leaving[i] end
     end
@@ -63,17 +64,19 @@ for _, edit in ipairs(edits) do
 end
 if #unplaced > 1 then return unplaced end
 
-local function change(edit)
+-- An import's items are mostly new, and one call shows that for all of them.
+local allNew = #edits > 2 and call('EXISTS', unpack(keys)) == 0
+
+local function change(edit, key)
   local mode, relation, item, gone = edit[1], edit[2], edit[3], edit.leaving or none
-  local key = itemKey(relation, item)
-  local size = call('ZCARD', key)
-  local marks, new, n = '', {}, 0
+  local size = allNew and 0 or call('ZCARD', key)
+  local marks, new, n = {}, {}, 0
   for i = 4, #edit, 2 do
     if places then await(edit[i]) end
     if mode == 'remove' or (size > 0 and has(key, relation, edit[i])) then
-      marks = marks .. '0'
+      marks[i / 2 - 1] = '0'
     else
-      marks = marks .. '1'
+      marks[i / 2 - 1] = '1'
       new[n + 1], new[n + 2] = edit[i + 1], edit[i]
       n = n + 2
     end
@@ -89,7 +92,7 @@ local function change(edit)
   -- Adding comes first: a full Redis refuses only a script's first write.
   if n > 0 then call('ZADD', key, unpack(new)) end
   for i = 1, n, 2 do send('+', relation, new[i + 1], item, new[i]) end
-  local result = {marks}
+  local result = {table.concat(marks)}
   for i = 1, #gone, 2 do
     call('ZREM', key, gone[i])
     send('-', relation, gone[i], item, gone[i + 1])
@@ -99,5 +102,5 @@ local function change(edit)
 end
 
 local results = {}
-for i, edit in ipairs(edits) do results[i] = change(edit) end
+for i, edit in ipairs(edits) do results[i] = change(edit, keys[i]) end
 return commit(results)

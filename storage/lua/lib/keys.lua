@@ -1,5 +1,5 @@
 -- The keys that scripts find for themselves; keys.go lists them all.
-local call = redis.call
+local call, format, tonumber, unpack = redis.call, string.format, tonumber, unpack -- locals are quicker
 local prefix = KEYS[1]
 local metaKey = prefix .. 'meta'
 local outboxesKey = prefix .. 'outboxes'

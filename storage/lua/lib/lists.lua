@@ -1,19 +1,13 @@
 -- Changes the by-name copy of links, with its counts: for a change made in this
 -- partition and for one delivered from another. Needs: meta, shards.
 --
--- A call to Redis costs far more than the work it does, so each name's adds are
--- gathered, and usually written by one ZADD.
+-- A call to Redis costs far more than the work it does, so adds are gathered: one
+-- ZADD usually writes all of a name's, and one more all the counts. Counts are kept
+-- negative, so that one ascending order is most used first, ties by name.
 local gathered, gatheredNames = {t = {}, u = {}}, {t = {}, u = {}} -- name -> time and item in turn
-local countsKeys = {t = countsKey('t'), u = countsKey('u')}
 
--- Returns the new count. Counts are kept negative, so that one ascending order is
--- most used first, ties by name.
-local function addToCount(relation, name, change)
-  -- Redis formats a Lua number slowly, and nearly every change is +1.
-  local count = -tonumber(call('ZINCRBY', countsKeys[relation], change == 1 and '-1' or -change, name))
-  if count <= 0 then call('ZREM', countsKeys[relation], name) end
+local function countChanged(relation)
   if relation == 't' then meta.edits = meta.edits + 1 end
-  return count
 end
 
 local function beingRecounted(relation, name) return meta.recounting and meta.recounting == relation .. name end
@@ -35,7 +29,7 @@ local function addLink(list, at, item)
       return addLink(list, at, item)
     end
   else
-    local month = monthOf(at)
+    local month = monthOf(tonumber(at))
     if not entry or timeOf(entry) < month then
       key = openMonth(list, month)
     elseif call('ZCARD', key) >= shardSize then
@@ -47,42 +41,58 @@ local function addLink(list, at, item)
   return added
 end
 
--- Returns the one key that all the adds belong in, if there is one and it has room.
--- The count only says where to look first.
-local function keyWithRoom(relation, name, adds, count)
-  local room = shardSize - #adds / 2
-  if count <= shardSize then
-    local key = shortListKey(relation, name)
-    local size = call('ZCARD', key)
-    if size > 0 or call('EXISTS', directoryKey(relation, name)) == 0 then return size <= room and key end
-  end
-  local first, last = tonumber(adds[1]), adds[1]
-  for i = 3, #adds, 2 do
+-- Returns the one shard that all the adds belong in, if there is one and it has room.
+local function shardWithRoom(relation, name, adds)
+  local n, last = #adds, adds[1]
+  local earliest = tonumber(last)
+  local latest = earliest
+  for i = 3, n, 2 do
     local at = tonumber(adds[i])
-    if at < first then first = at elseif at > tonumber(last) then last = adds[i] end
+    if at < earliest then earliest = at elseif at > latest then latest, last = at, adds[i] end
   end
   -- For several links, \255 stands above every id of their last millisecond.
-  local entry = entryAt(directoryKey(relation, name), placeOf(last, #adds == 2 and adds[2] or '\255'))
-  if not entry or timeOf(entry) < monthOf(last) then return nil end
-  if #adds > 2 and timeOf(entry) >= first then return nil end
+  local entry = entryAt(directoryKey(relation, name), placeOf(last, n == 2 and adds[2] or '\255'))
+  if not entry then return nil end
+  local bound = timeOf(entry)
+  if bound < monthOf(latest) or (n > 2 and bound >= earliest) then return nil end
   local key = shardKey(relation, labelOf(entry), name)
-  return call('ZCARD', key) <= room and key
+  return call('ZCARD', key) + n / 2 <= shardSize and key
 end
 
-local function writeAdds(relation, name)
-  local adds = gathered[relation][name]
-  if not adds then return end
-  gathered[relation][name] = nil
-  local expected, added = #adds / 2, 0
-  local count = addToCount(relation, name, expected)
-  local key = not beingRecounted(relation, name) and keyWithRoom(relation, name, adds, count)
-  if key then
-    added = call('ZADD', key, unpack(adds))
-  else
-    local list = newList(relation, name)
-    for i = 1, #adds, 2 do added = added + addLink(list, adds[i], adds[i + 1]) end
+local function writeAdds(relation)
+  local names, addsOf = gatheredNames[relation], gathered[relation]
+  if not names[1] then return end
+  gatheredNames[relation], gathered[relation] = {}, {}
+
+  -- A list with a small count is short, unless it has shrunk.
+  local counts, small, directories = call('ZMSCORE', countsKey(relation), unpack(names)), {}, {}
+  for i = 1, #names do
+    counts[i] = -tonumber(counts[i] or 0)
+    small[i] = counts[i] + #addsOf[names[i]] / 2 <= shardSize
+    if small[i] then directories[#directories + 1] = directoryKey(relation, names[i]) end
   end
-  if added ~= expected then addToCount(relation, name, added - expected) end -- only a repair adds what is there
+  local noneShrunk = directories[1] and call('EXISTS', unpack(directories)) == 0
+
+  local scores, n = {}, 0
+  for i = 1, #names do
+    local name, added = names[i], 0
+    local adds = addsOf[name]
+    local key = small[i] and noneShrunk and shortListKey(relation, name) or shardWithRoom(relation, name, adds)
+    if key and not beingRecounted(relation, name) then
+      added = call('ZADD', key, unpack(adds))
+    else
+      local list = newList(relation, name)
+      for j = 1, #adds, 2 do added = added + addLink(list, adds[j], adds[j + 1]) end
+    end
+    if added > 0 then -- only a repair adds what is there
+      scores[n + 1], scores[n + 2] = format('%d', -counts[i] - added), name
+      n = n + 2
+    end
+  end
+  if n > 0 then
+    call('ZADD', countsKey(relation), unpack(scores))
+    countChanged(relation)
+  end
 end
 
 local function removeLink(list, at, item)
@@ -91,7 +101,9 @@ local function removeLink(list, at, item)
   if not key or call('ZREM', key, item) == 0 then return end
   if entry and call('EXISTS', key) == 0 then call('ZREM', list.directory, entry) end
   tellRecount(list, place, -1)
-  addToCount(list.relation, list.name, -1)
+  local counts = countsKey(list.relation)
+  if tonumber(call('ZINCRBY', counts, '1', list.name)) >= 0 then call('ZREM', counts, list.name) end
+  countChanged(list.relation)
 end
 
 -- The actions: + adds, - removes; y and n record a doubt unless the link is, or is not, there.
@@ -108,7 +120,7 @@ local function apply(action, relation, name, item, at, doubt)
     end
     return
   end
-  writeAdds(relation, name)
+  if gathered[relation][name] then writeAdds(relation) end
   local list = newList(relation, name)
   if action == '-' then
     removeLink(list, at, item)
@@ -118,8 +130,6 @@ local function apply(action, relation, name, item, at, doubt)
 end
 
 local function saveLists()
-  for relation, names in pairs(gatheredNames) do
-    for i = 1, #names do writeAdds(relation, names[i]) end
-  end
+  writeAdds('t')
+  writeAdds('u')
 end
-

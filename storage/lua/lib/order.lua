@@ -15,11 +15,10 @@ local function before(a, b)
   return #a < #b
 end
 
--- Returns the first millisecond of the UTC month of a time, its year and its month.
+-- Returns the first millisecond of the UTC month of a day since 1970, its year and its month.
 -- Years are counted from 1 March, which puts leap days last, in cycles of 400.
-local function monthOf(at)
+local function monthOfDay(day)
   local floor = math.floor
-  local day = floor(tonumber(at) / 86400000)
   local sinceYearZero = day + 719468
   local ofCycle = sinceYearZero % 146097
   local year = floor((ofCycle - floor(ofCycle / 1460) + floor(ofCycle / 36524) - floor(ofCycle / 146096)) / 365)
@@ -31,3 +30,14 @@ local function monthOf(at)
   return start, year + 1, month - 9
 end
 
+
+local function dayOf(at) return (at - at % 86400000) / 86400000 end
+
+local monthStarts = {} -- by day
+
+-- Returns the first millisecond of the UTC month of a time.
+local function monthOf(at)
+  local day = dayOf(at)
+  monthStarts[day] = monthStarts[day] or monthOfDay(day)
+  return monthStarts[day]
+end

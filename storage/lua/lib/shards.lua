@@ -41,8 +41,8 @@ end
 
 -- Enters a shard in the directory and returns its key; the caller fills it.
 local function openShard(list, bound)
-  local _, year, month = monthOf(timeOf(bound))
-  local label = string.format('%d-%02d.%d', year, month, call('HINCRBY', metaKey, 'serial', '1'))
+  local _, year, month = monthOfDay(dayOf(timeOf(bound)))
+  local label = format('%d-%02d.%d', year, month, call('HINCRBY', metaKey, 'serial', '1'))
   call('ZADD', list.directory, '0', bound .. '\1' .. label)
   return shardKey(list.relation, label, list.name)
 end
@@ -54,7 +54,7 @@ local function shardByMonth(list)
   list.short = nil
   local size = call('ZCARD', short)
   while first < size do
-    local start = monthOf(call('ZRANGE', short, first, first, 'WITHSCORES')[2])
+    local start = monthOf(tonumber(call('ZRANGE', short, first, first, 'WITHSCORES')[2]))
     local nextMonth = monthOf(start + 31 * 86400000)
     first = first + call('ZRANGESTORE', openMonth(list, start), short, whole(start), '(' .. whole(nextMonth), 'BYSCORE')
   end
