@@ -23,7 +23,7 @@ func (t *Transfer) VerifyStep(ctx context.Context, cursor string, repair bool) (
 			lines = append(lines, wire.Verified{Cursor: cursor})
 			last = &lines[len(lines)-1]
 		}
-		last.Problems = append(last.Problems, wire.Finding{Kind: string(found.Kind), Detail: found.Detail, Repaired: found.Repaired})
+		last.Problems = append(last.Problems, wire.Finding{Kind: found.Kind, Detail: found.Detail, Repaired: found.Repaired})
 	}
 	last.Links, last.Notes, last.Cursor, last.Done = step.Links, step.Notes, step.Next, step.Next == ""
 	return lines, t.charge(step.Links)
