@@ -37,11 +37,12 @@ func (s *Store) read(ctx context.Context, from source, cmds ...rueidis.Completed
 	}
 	results := p.send(attemptCtx, cmds)
 	if slices.ContainsFunc(results, worthRereading) {
+		// A pipeline that was given up on may still be sent from p's slices, so p is not used again.
 		p.mend(ctx, deadline, results)
+	} else {
+		p.reset()
+		readPlans.Put(p)
 	}
-
-	p.reset()
-	readPlans.Put(p)
 	if span != nil {
 		endSpan(span, slices.ContainsFunc(results, func(r rueidis.RedisResult) bool {
 			return r.Error() != nil && !rueidis.IsRedisNil(r.Error())
