@@ -3,44 +3,11 @@ package storage
 import "strconv"
 
 // Every key starts with a hash tag, then a prefix of its own kind, and ends
-// with any user text, so no name can reach another key or slot. lua/lib/keys.lua
-// and suggest.lua spell the keys that scripts find for themselves.
-//
-// Of no product, under {~}, which no product id can spell:
-//
-//	format              string  the storage format's number
-//	products            set     product ids
-//
-// One for each product, under {product}:
-//
-//	product             hash    version, state, partitions, quota
-//	keys                hash    key id -> hash of the secret, scopes, origins
-//	synonyms            hash    name -> the name it stands for
-//	leaving             hash    relation and name being merged or deleted -> its job
-//	jobs                zset    job ids: 0 while running, then the time it ended
-//	job:<id>            hash    kind, state, progress, lease
-//	bucket              hash    the request quota's tokens
-//	suggest             hash    the block list's version; each live snapshot, and the lease on its draft
-//	blocked             hash    texts that are never suggested
-//	piece:<k>:<v>:<n>   string  piece n of version v of a snapshot; k is tags or queries
-//
-// In each partition, under {product} or {product:x}; r is t for tags, u for users:
-//
-//	meta                hash    version, link totals, serial numbers, outbox positions
-//	i<r>:<item>         zset    the item's names, scored by tagged time
-//	l<r>:<name>         zset    a short list: item ids, scored by tagged time
-//	d<r>:<name>         zset    a long list's directory: each shard's lower bound and label
-//	s<r>:<label>:<name> zset    one shard; the label is <year>-<month>.<serial>
-//	c<r>                zset    names, scored by minus their item count
-//	out:<partition>     list    changes on their way to that partition
-//	outboxes            set     partitions with changes on their way
-//	doubts              set     links that a check found wrong, until it collects them
-//	searchlog           stream  searches not yet counted, under ids of <serial>-<time>
-//	searchstate         hash    the log's last serial, its checkpoint, a revision
-//	searches            hash    search text -> its counts by hour, and up to four user hashes
-//	searchranks         zset    search texts, scored by twice their total, plus 1 once public
-//	searchages          zset    search texts, scored by their oldest hour
+// with any user text, so no name can reach another key or slot. lua/lib/keys.lua,
+// lua/lib/suggest.lua and lua/bucket.lua spell the keys that scripts find for
+// themselves. docs/architecture.md lists every key, with its type and content.
 
+// globalTag is for the keys of no product: no product id can spell it.
 const globalTag = "{~}"
 
 func formatKey() string   { return globalTag + "format" }
