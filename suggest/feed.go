@@ -158,7 +158,7 @@ func (f *feed) fetch(ctx context.Context, space storage.Space, live storage.Snap
 	if err != nil {
 		return err
 	}
-	if index.Checksum(snapshot) != live.Checksum || f.load(snapshot) != nil {
+	if whole := index.Checksum(snapshot) == live.Checksum && f.load(snapshot) == nil; !whole {
 		f.damaged = live.Version
 		return nil
 	}

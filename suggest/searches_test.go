@@ -76,7 +76,7 @@ func TestRealSearchesRankAsAPlainCountDoes(t *testing.T) {
 		searches = append(searches, raw)
 		counts[text]++
 	}
-	require.Greater(t, len(searches), 33_800)
+	require.Len(t, searches, 33_871-5)
 	ranked := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), strings.Compare(a, b))
 	})

@@ -2,6 +2,7 @@ package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -139,5 +140,7 @@ func TestKeystrokeAllocatesOnlyItsResult(t *testing.T) {
 	p.tag(map[string]int{"sunset": 2, "sunrise": 1})
 	p.requireNow(p.Tags, "sunse", "sunset 2")
 	p.stop()
-	require.Equal(t, 1.0, testing.AllocsPerRun(1000, func() { _, _ = p.Tags(p.ctx, p.id, "sunse", 10) }))
+	var found []Suggestion
+	result := testing.AllocsPerRun(1000, func() { found = slices.Grow(found[:0:0], 1) }) // two under the race detector
+	require.Equal(t, result, testing.AllocsPerRun(1000, func() { found, _ = p.Tags(p.ctx, p.id, "sunse", 10) }))
 }

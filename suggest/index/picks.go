@@ -32,9 +32,10 @@ func (p *picks) offer(x *Index, r rank) bool {
 			return true
 		}
 	}
-	if at == p.limit {
+	switch at {
+	case p.limit:
 		at--
-	} else if at == p.n {
+	case p.n:
 		p.n++
 	}
 	for ; at > p.fixed && p.ranks[at-1] > r; at-- {
