@@ -42,6 +42,7 @@ type price struct {
 var (
 	itemNames = price{points: unit, length: 10}
 	itemPage  = price{points: unit, perFirst: 3}
+	filter    = price{points: 20 * unit, perValue: unit, perFirst: 3}
 	linkWrite = price{points: unit, perValue: unit / 10}
 	pagePart  = price{paged: true}
 	// These change a product's settings, so every gateway loads them again.
@@ -53,7 +54,7 @@ var prices = map[string]price{
 	"Query.items":          {},
 	"Query.tag":            {},
 	"Query.user":           {},
-	"Query.findItems":      {points: 20 * unit, perValue: unit, perFirst: 3},
+	"Query.findItems":      filter,
 	"Query.tags":           {points: 2 * unit, perFirst: 10},
 	"Query.suggestTags":    {points: unit},
 	"Query.suggestQueries": {points: unit},

@@ -20,6 +20,9 @@ const (
 	MaxVariables  = 300
 	MaxValues     = 20_000 // in all variables together
 	MaxCost       = 5000
+	// MaxFilters bounds findItems, whose real work is known only once it is
+	// done. This many, each examining all that it may, come to about MaxCost.
+	MaxFilters    = 25
 	MaxReplyBytes = 8 << 20
 	// MaxErrors is how many errors a reply lists; one more says that others were left out.
 	MaxErrors = 100
@@ -37,6 +40,19 @@ func overLimit(what string, limit int, fix string) error {
 }
 
 const splitIt = "split it into several requests"
+
+func checkFilters(root *selection) error {
+	filters := 0
+	for _, f := range root.fields {
+		if f.source != nil && f.source.price == filter {
+			filters++
+		}
+	}
+	if filters > MaxFilters {
+		return overLimit("uses of findItems", MaxFilters, splitIt)
+	}
+	return nil
+}
 
 // countTokens bounds the parser's work.
 func countTokens(text *ast.Source) (int, error) {

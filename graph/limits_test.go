@@ -42,7 +42,7 @@ func abuses() []abuse {
 		tooComplex("variables", "query("+numbered(1000, " $v#: Int")+") { __typename }", "variables"),
 		tooComplex("nested pages", `{ tag(name: "a") { items(first: 100) { nodes { tags { items(first: 100) { nodes { tags { id } } } } } } } }`, "would cost"),
 		tooComplex("nested related", `{ tag(name: "a") {`+strings.Repeat(" related(first: 100) {", 18)+" id "+strings.Repeat("}", 20), "would cost"),
-		tooComplex("aliased filters", "{"+numbered(200, ` a#: findItems(filter: {allOf: ["a", "b", "c", "d", "e"]}) { __typename }`)+"}", "would cost"),
+		tooComplex("aliased filters", "{"+numbered(MaxFilters+1, ` a#: findItems(filter: {allOf: "a"}) { __typename }`)+"}", "uses of findItems"),
 		tooComplex("nested introspection", "{ __schema { types {"+numbered(199, " a#: fields { type { fields {"+" name description type { name kind } } } }")+"} } }", "would cost"),
 		invalid("escapes", `{ tag(name: "`+strings.Repeat(`\n`, 60_000)+`\ud83d") { id } }`, "surrogate"),
 		invalid("conflicting fields", "{"+numbered(199, " a: item(id: #) { id }")+"}", "conflict"),

@@ -78,11 +78,14 @@ func (e *Executor) compile(doc *document) (*plan, error) {
 		})
 	}
 	var err error
-	if whole.root, err = c.selection(operation.SelectionSet); c.conditional {
+	if whole.root, err = c.selection(operation.SelectionSet); err != nil {
+		return nil, err
+	}
+	if c.conditional {
 		whole.document = doc
 		whole.bytes += bytesPerToken * doc.tokens
 	}
-	return whole, err
+	return whole, checkFilters(whole.root)
 }
 
 func (e *Executor) narrow(whole *plan, values []input) (*plan, error) {
