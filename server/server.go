@@ -25,6 +25,8 @@ import (
 const (
 	// maxHeaderBytes includes the URL, and so bounds a GraphQL query sent by GET.
 	maxHeaderBytes = 32 << 10
+	// writeBufferBytes holds a page of 20 items with their tags, so that it takes one write.
+	writeBufferBytes = 16 << 10
 	// keptBufferBytes is the largest buffer that is kept for the next request.
 	keptBufferBytes = 64 << 10
 	// idleTimeout outlasts the usual load balancers', so that they hang up first.
@@ -89,14 +91,15 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	defer s.cutOff()
 	fasthttp.SetBodySizePoolLimit(keptBufferBytes, keptBufferBytes)
 	engine := &fasthttp.Server{
-		Handler:        s.handle,
-		ErrorHandler:   s.refuseUnreadable,
-		Logger:         engineLog{s.Logger},
-		Concurrency:    s.options.MaxConnections,
-		ReadBufferSize: maxHeaderBytes,
-		ReadTimeout:    s.options.ClientTimeout,
-		WriteTimeout:   s.options.ClientTimeout,
-		IdleTimeout:    idleTimeout,
+		Handler:         s.handle,
+		ErrorHandler:    s.refuseUnreadable,
+		Logger:          engineLog{s.Logger},
+		Concurrency:     s.options.MaxConnections,
+		ReadBufferSize:  maxHeaderBytes,
+		WriteBufferSize: writeBufferBytes,
+		ReadTimeout:     s.options.ClientTimeout,
+		WriteTimeout:    s.options.ClientTimeout,
+		IdleTimeout:     idleTimeout,
 		// A body is read only once its key is known to be good.
 		StreamRequestBody:            true,
 		DisablePreParseMultipartForm: true,

@@ -27,7 +27,7 @@ func (c *call) replyStream(contentType string, write func(*bufio.Writer) error) 
 		defer close(stream.written)
 		err := writeBuffered(writer, write)
 		if err != nil && c.ctx.Err() == nil {
-			c.server.present(c, err)
+			_ = c.server.present(c, err) // for the log and the metrics: the client only sees the reply break off
 		}
 		writer.CloseWithError(err)
 	}
