@@ -23,7 +23,7 @@ func visibleProduct(ctx context.Context, id *string) (string, error) {
 	caller := tenancy.CallerFrom(ctx)
 	if caller != nil && caller.Operator {
 		if id == nil {
-			return "", problem.New(problem.BadInput, "the operator must say which product: give id, or ask for products")
+			return "", problem.New(problem.BadInput, "the operator's token belongs to no product; use a product's key, or in GraphQL ask for product(id:)")
 		}
 		return *id, names.ProductID(*id)
 	}
