@@ -25,6 +25,18 @@ async function runAndSee(page, text) {
   await page.getByLabel("Result Window").filter({ hasText: text }).waitFor();
 }
 
+/**
+ * GraphiQL goes on sending the last tab's operation name for a moment after a change of tab.
+ * @param {Page} page
+ * @param {number} index
+ */
+async function openTab(page, index) {
+  const tab = page.locator(".graphiql-tab-button").nth(index);
+  const name = await tab.innerText();
+  await tab.click();
+  await page.waitForFunction((name) => localStorage.getItem("graphiql:operationName") === name, name);
+}
+
 test("the link opens on examples that run, with the schema's descriptions, and no internet", async (t) => {
   const page = await newTab(t);
   await server.untilSuggested(server.demoKey, "su");
@@ -33,7 +45,7 @@ test("the link opens on examples that run, with the schema's descriptions, and n
   const results = ['"golden hour"', '"new york"', '"findItems"', '"sunset beach"', '"street art"', '"state"', '"linkCount"'];
   assert.equal(results.length, examples.length);
   for (const [i, text] of results.entries()) {
-    await page.locator(".graphiql-tab-button").nth(i).click();
+    if (i > 0) await openTab(page, i);
     await runAndSee(page, text);
     assert.doesNotMatch(await page.getByLabel("Result Window").innerText(), /"errors"/);
     if (i === 1) await screenshot(page, "graphiql");
