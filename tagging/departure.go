@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"tagwell/jobs"
+	"tagwell/problem"
 	"tagwell/storage"
 	"tagwell/tenancy"
 )
@@ -13,6 +14,10 @@ import (
 // departureJob takes links away from names: into their synonyms for a merge, and
 // nowhere for a deletion.
 const departureJob = "departure"
+
+// mostDepartureJobs bounds the marked names, which every gateway reads again
+// whenever one comes or goes.
+const mostDepartureJobs = 1_000
 
 // DeleteName deletes a tag or a user from every item. It is gone from lookups when
 // this returns, while its job removes the links. A tag's synonyms stay.
@@ -54,6 +59,9 @@ func (s *Service) depart(ctx context.Context, product string, merge bool, choose
 		if len(free) == 0 {
 			return nil
 		}
+		if err := checkBacklog(p, free); err != nil {
+			return err
+		}
 		counts, err := countLinks(ctx, s.store.LoadCurrent, p, free)
 		if err != nil {
 			return err
@@ -70,6 +78,20 @@ func (s *Service) depart(ctx context.Context, product string, merge bool, choose
 	}
 	s.jobs.Offer(job.ID)
 	return job, s.tenants.Settle(ctx, p)
+}
+
+// checkBacklog refuses a job that would be one too many. One that only takes over
+// from a failed job is none.
+func checkBacklog(p *tenancy.Product, leaving []storage.Subject) error {
+	unfinished := map[string]bool{}
+	for _, departure := range p.Leaving {
+		unfinished[departure.Job] = true
+	}
+	isNew := func(subject storage.Subject) bool { return p.Leaving[subject].Job == "" }
+	if len(unfinished) >= mostDepartureJobs && slices.ContainsFunc(leaving, isNew) {
+		return problem.New(problem.QuotaExceeded, "the product has %d unfinished merges and deletions, the most it can; try again when some are done", mostDepartureJobs)
+	}
+	return nil
 }
 
 // departure is one gateway's run of a departureJob.

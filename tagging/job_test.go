@@ -141,3 +141,17 @@ func TestAnExportOfUsersFailsIfItsProductIsDeleted(t *testing.T) {
 		requireCode(r.t, problem.Conflict, "deleted", err)
 	})
 }
+
+func TestUnfinishedMergesAndDeletionsAreBounded(t *testing.T) {
+	onPartitions(t, []int{1}, func(r *rig) {
+		r.abandon(departureJob, func(edit *storage.Edit, _ Job) {
+			for i := range mostDepartureJobs {
+				edit.MarkLeaving(storage.Subject{Relation: Users, Name: numbered(i)}, storage.Departure{Job: fmt.Sprint("lost.", i), Since: 1})
+			}
+		})
+		_, err := r.DeleteName(r.ctx, r.product, Users, "one more")
+		requireCode(r.t, problem.QuotaExceeded, "unfinished", err)
+		_, err = r.DeleteName(r.ctx, r.product, Users, numbered(0))
+		require.NoError(r.t, err, "a job that failed can be started again")
+	})
+}

@@ -95,6 +95,9 @@ func (s *Service) loadProduct(ctx context.Context, id string, e *entry, last *da
 	}
 	product := previous
 	if catalog != known {
+		if previous != nil && previous.SynonymsVersion != catalog.SynonymsVersion && time.Since(last.asOf) > 2*s.ttl {
+			previous = nil // too old to say what other gateways may still believe
+		}
 		product = s.newProduct(catalog, previous)
 	}
 	if product != previous || time.Since(e.savedAt) > resaveKeysAfter {

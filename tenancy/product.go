@@ -30,7 +30,7 @@ type vocabulary struct {
 	sortedSynonyms func() []string
 
 	// Until its time, other gateways may take a disputed name to mean something
-	// else. A gateway that has only just met the product must think that of any name.
+	// else. A gateway with no recent copy to compare must think that of any name.
 	disputed    map[storage.Subject]time.Time
 	allAgreedAt time.Time
 }

@@ -64,7 +64,7 @@ func (s *Service) CreateProduct(ctx context.Context, id string, partitions int, 
 	p, err := s.EditAny(ctx, id, func(p *Product, edit *storage.Edit) error {
 		switch p.State {
 		case storage.Live:
-			return problem.New(problem.Conflict, "product %s exists; choose another id, or make it a new key with createApiKey", id)
+			return problem.New(problem.Conflict, "product %s exists; choose another id, or make it a new key with createApiKey or `tagwell key create`", id)
 		case storage.Deleting:
 			return problem.New(problem.Conflict, "product %s is being deleted; try again when that job is done", id)
 		}
