@@ -14,8 +14,8 @@ var (
 	adoptLinksScript  = newSourceScript("adopt_links")
 )
 
-// linksPerScript keeps one script of a bulk write to about two milliseconds.
-const linksPerScript = 256
+// linksPerScript keeps one script of a bulk write under three milliseconds.
+const linksPerScript = 512
 
 // The quota that an edit would have passed.
 var (

@@ -16,7 +16,7 @@ var (
 
 const (
 	entriesPerRead   = 32
-	bytesPerDelivery = 16 << 10 // about linksPerScript changes
+	bytesPerDelivery = 20 << 10 // about linksPerScript changes
 )
 
 // outbox carries changes from an item's partition to a name's.

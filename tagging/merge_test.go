@@ -70,6 +70,18 @@ func TestMergedLinksKeepTheEarlierTime(t *testing.T) {
 	})
 }
 
+func TestATagCountsAsThereWhileOneOfManyNamesMergesIntoIt(t *testing.T) {
+	everywhere(t, func(r *rig) {
+		for _, former := range []string{"nyc", "ny", "big apple"} {
+			r.add(former, 1, former)
+			r.synonym(former, "new york")
+		}
+		r.add("other", 1, "paris")
+		require.Empty(r.t, r.add("ny", 2, "new york").Added)
+		require.Equal(r.t, []string{"new york"}, r.add("other", 2, "new york").Added)
+	})
+}
+
 func TestChainsAreFlattenedAndCyclesRefused(t *testing.T) {
 	everywhere(t, func(r *rig) {
 		r.start()

@@ -9,16 +9,28 @@
 -- Repeat:  changes nothing
 local mostNames, mostLinks = tonumber(ARGV[4]), tonumber(ARGV[5])
 local edits = cjson.decode(ARGV[6])
-local merging = ARGV[7] ~= '' and cjson.decode(ARGV[7])
 local none = {}
+local merging = ARGV[7] ~= '' and cjson.decode(ARGV[7]) or none
 
-local function formerNames(relation, name)
-  return merging and relation == 't' and merging[name] or none
+local mergesInto = {}
+for tag, formers in pairs(merging) do
+  for _, former in ipairs(formers) do mergesInto[former] = tag end
 end
 
-local function has(key, relation, name)
+local function standsFor(relation, name) return relation == 't' and mergesInto[name] or name end
+
+-- Thousands of tags may be merging into one, so this goes through the shorter
+-- list: theirs, or the item's.
+local function has(key, size, relation, name)
   if call('ZSCORE', key, name) then return true end
-  for _, former in ipairs(formerNames(relation, name)) do
+  local formers = relation == 't' and merging[name] or none
+  if #formers > size then
+    for _, held in ipairs(call('ZRANGE', key, '0', '-1')) do
+      if mergesInto[held] == name then return true end
+    end
+    return false
+  end
+  for _, former in ipairs(formers) do
     if call('ZSCORE', key, former) then return true end
   end
   return false
@@ -38,13 +50,10 @@ local function leaving(edit, key)
     return links
   end
   local kept = {}
-  for i = 4, #edit, 2 do
-    kept[edit[i]] = true
-    for _, former in ipairs(formerNames(edit[2], edit[i])) do kept[former] = true end
-  end
+  for i = 4, #edit, 2 do kept[edit[i]] = true end
   local all = call('ZRANGE', key, '0', '-1', 'WITHSCORES')
   for i = 1, #all, 2 do
-    if not kept[all[i]] then
+    if not kept[standsFor(edit[2], all[i])] then
       links[#links + 1] = all[i]
       links[#links + 1] = all[i + 1]
     end
@@ -73,7 +82,7 @@ local function change(edit, key)
   local marks, new, n = {}, {}, 0
   for i = 4, #edit, 2 do
     if places then await(edit[i]) end
-    if mode == 'remove' or (size > 0 and has(key, relation, edit[i])) then
+    if mode == 'remove' or (size > 0 and has(key, size, relation, edit[i])) then
       marks[i / 2 - 1] = '0'
     else
       marks[i / 2 - 1] = '1'

@@ -1,4 +1,4 @@
--- The keys that scripts find for themselves; keys.go lists them all.
+-- The keys that scripts find for themselves; docs/architecture.md lists them all.
 local call, format, tonumber, unpack = redis.call, string.format, tonumber, unpack -- locals are quicker
 local prefix = KEYS[1]
 local metaKey = prefix .. 'meta'
