@@ -25,21 +25,35 @@ func (n NameCount) Compare(other NameCount) int {
 // RankedTags returns the most used tags that come after a given one, which may be
 // nil. A tag whose count changes between two calls may be missed or repeated.
 func (s *Store) RankedTags(ctx context.Context, space Space, after *NameCount, limit int) ([]NameCount, error) {
+	// Names are spread evenly, so each partition is first asked for little more
+	// than its share. Those that may hold more of the page are then asked for all.
+	share := min(limit, 2*limit/len(space.tags)+3)
 	ranks, reads := make([]rankRead, len(space.tags)), make([]Read, len(space.tags))
 	for i, tag := range space.tags {
-		ranks[i] = rankRead{key: countsKey(tag, Tags), after: after, limit: int64(limit), margin: 4}
+		ranks[i] = newRankRead(countsKey(tag, Tags), after, share)
 		reads[i] = &ranks[i]
 	}
-	s.Load(ctx, space, reads...)
-	var all []NameCount
-	for _, rank := range ranks {
-		if rank.Err != nil {
-			return nil, rank.Err
+	var page []NameCount
+	for len(reads) > 0 {
+		s.Load(ctx, space, reads...)
+		page, reads = page[:0], reads[:0]
+		for _, rank := range ranks {
+			if rank.Err != nil {
+				return nil, rank.Err
+			}
+			page = append(page, rank.found...)
 		}
-		all = append(all, rank.found...)
+		slices.SortFunc(page, NameCount.Compare)
+		page = page[:min(len(page), limit)]
+		for i, rank := range ranks {
+			found := len(rank.found)
+			if rank.limit < int64(limit) && found >= share && (len(page) < limit || rank.found[found-1].Compare(page[limit-1]) < 0) {
+				ranks[i] = newRankRead(rank.key, after, limit)
+				reads = append(reads, &ranks[i])
+			}
+		}
 	}
-	slices.SortFunc(all, NameCount.Compare)
-	return all[:min(len(all), limit)], nil
+	return page, nil
 }
 
 // rankRead pages one partition's counts. A range by score cannot begin inside a
@@ -55,6 +69,10 @@ type rankRead struct {
 	low, high int64 // the page's first rank is in low..high
 	found     []NameCount
 	Failure
+}
+
+func newRankRead(key string, after *NameCount, limit int) rankRead {
+	return rankRead{key: key, after: after, limit: int64(limit), margin: 4}
 }
 
 const (

@@ -2,6 +2,7 @@ package tagging
 
 import (
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -149,6 +150,26 @@ func TestTiedRowsComeOnceInPagesOfFour(t *testing.T) {
 			require.Equal(r.t, len(listed) < 25, page.HasNext)
 		}
 		require.Equal(r.t, synonyms, listed)
+	})
+}
+
+func TestTagsAreRankedWhenOnePartitionHoldsTheWholePage(t *testing.T) {
+	onPartitions(t, []int{8}, func(r *rig) {
+		var crowded, others []string
+		var want []TagCount
+		for i := 0; len(crowded) < 30; i++ {
+			if name := numbered(i); crc32.ChecksumIEEE([]byte(name))%8 == 0 {
+				crowded, want = append(crowded, name), append(want, TagCount{Name: name, Count: 2})
+			} else {
+				others = append(others, name)
+			}
+		}
+		for _, name := range others {
+			want = append(want, TagCount{Name: name, Count: 1})
+		}
+		r.add("a", 1, crowded...)
+		r.add("b", 1, slices.Concat(crowded, others)...)
+		require.Equal(r.t, want, r.ranking(20))
 	})
 }
 
