@@ -23,6 +23,7 @@ services:
     build: .
     environment:
       TAGWELL_REDIS: redis://node1:6379?addr=node2:6379&addr=node3:6379
+      TAGWELL_DRAIN_DELAY: 1s
       TAGWELL_OPERATOR_TOKEN: ${TAGWELL_OPERATOR_TOKEN:?set it to a long random secret, for example in .env}
     ports: ["127.0.0.1:8080:8080"]
     networks: [default, store]
