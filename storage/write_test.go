@@ -161,3 +161,17 @@ func TestAReplacedPrimaryAcknowledgesNothing(t *testing.T) {
 	s.nodeAt(primary.Addr).listed.Store(&listing)
 	requireOutage(t, stale.countBriefly("{a}", "n"))
 }
+
+// After a managed service's failover, its name can mean either server for a while.
+func TestAWriterThatReachedAReplicaDialsAgain(t *testing.T) {
+	t.Parallel()
+	r := startOwnRedis(t, cluster.Options{Replicas: 1, Proxied: true})
+	primary, replica, ctx := r.Nodes[0], r.Nodes[1], t.Context()
+	s := openTested(t, Options{URL: "redis://" + primary.Addr})
+
+	primary.Proxy.LeadTo(replica)
+	requireOutage(t, s.count(ctx, interactive, "{a}", "n"))
+	primary.Proxy.LeadTo(primary)
+	require.NoError(t, s.count(ctx, interactive, "{a}", "n"))
+	require.Equal(t, "1", s.value("{a}n"))
+}

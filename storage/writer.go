@@ -26,6 +26,7 @@ type laneWriter struct {
 	conn    *redisConn
 	release func() bool      // stops the watch that closes conn at the end
 	loaded  map[*script]bool // on conn's server
+	misled  bool             // conn leads to a replica, while the node's name may not
 	cmds    []rueidis.Completed
 }
 
@@ -56,7 +57,7 @@ func (w *laneWriter) disconnect() {
 	if w.conn != nil {
 		w.release()
 		w.conn.drop()
-		w.conn = nil
+		w.conn, w.cmds = nil, nil // rueidis may still be reading the last batch
 	}
 }
 
@@ -68,7 +69,7 @@ func (w *laneWriter) prepare(ctx context.Context) (*nodeHealth, error) {
 		return nil, nodeDownError{w.node.addr, health}
 	}
 	// A name can come to mean another server while the old one still answers.
-	if w.conn != nil && !w.conn.broken() && w.conn.runID == health.conn.runID {
+	if w.conn != nil && !w.conn.broken() && !w.misled && w.conn.runID == health.conn.runID {
 		return health, nil
 	}
 	w.disconnect()
@@ -77,7 +78,7 @@ func (w *laneWriter) prepare(ctx context.Context) (*nodeHealth, error) {
 		return nil, err
 	}
 	conn.runID = health.conn.runID
-	w.conn, w.loaded = conn, map[*script]bool{}
+	w.conn, w.loaded, w.misled = conn, map[*script]bool{}, false
 	w.release = context.AfterFunc(ctx, func() { _ = conn.socket.Close() })
 	return health, nil
 }
@@ -188,6 +189,9 @@ func (w *laneWriter) settle(q *queuedCall, result rueidis.RedisResult, fence tim
 		w.node.store.noteMoved(w.node, q.slot, err)
 		q.retry(err)
 	default:
+		if mentions(err, "READONLY ") {
+			w.misled = true
+		}
 		q.fail(err)
 	}
 	return false

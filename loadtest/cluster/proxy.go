@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"sync"
 	"sync/atomic"
+
+	"tagwell/loadtest/process"
 )
 
 // Proxy stands before one node, and plays a faulty network on request.
@@ -15,6 +17,7 @@ type Proxy struct {
 	stop         context.CancelFunc
 	flows        sync.WaitGroup
 
+	detour      atomic.Pointer[Node]
 	scripts     atomic.Pointer[Hold]
 	replication atomic.Pointer[Hold]
 	loseReply   atomic.Pointer[chan struct{}]
@@ -72,6 +75,9 @@ func (p *Proxy) LoseReply() <-chan struct{} {
 	return lost
 }
 
+// LeadTo sends new connections to a node, as a name does that has changed its meaning.
+func (p *Proxy) LeadTo(node *Node) { p.detour.Store(node) }
+
 // FakeWait makes every WAIT succeed at once, which turns the replica wait off.
 func (p *Proxy) FakeWait(on bool) { p.fakeWait.Store(on) }
 
@@ -111,7 +117,11 @@ func (p *Proxy) close() {
 
 func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 	defer client.Close()
-	server, err := net.Dial("tcp", p.target)
+	target := p.target
+	if node := p.detour.Load(); node != nil {
+		target = process.Loopback(node.Port)
+	}
+	server, err := net.Dial("tcp", target)
 	if err != nil {
 		return
 	}
