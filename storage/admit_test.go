@@ -50,11 +50,11 @@ func TestStoreStartsWithoutRedisAndRecoversByItself(t *testing.T) {
 	s := openTested(t, Options{URL: r.URL()})
 
 	for _, want := range []string{"1", "2"} {
-		requireOutage(t, s.Ping(t.Context()))
+		_, err := s.ProductIDs(t.Context())
+		requireOutage(t, err)
 		requireOutage(t, s.count(t.Context(), interactive, "{a}", "n"))
 		require.NoError(t, r.Nodes[0].Restart(t.Context()))
 		s.awaitCount("{a}", "n")
-		require.NoError(t, s.Ping(t.Context()))
 		require.Equal(t, want, s.value("{a}n"))
 		r.Nodes[0].Kill()
 	}

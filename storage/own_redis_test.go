@@ -84,13 +84,18 @@ func (s testedStore) awaitCount(tag, name string) {
 
 func (s testedStore) get(from source, keys ...string) []rueidis.RedisResult {
 	s.t.Helper()
+	return s.getWithin(s.t.Context(), from, keys...)
+}
+
+func (s testedStore) getWithin(ctx context.Context, from source, keys ...string) []rueidis.RedisResult {
+	s.t.Helper()
 	b, err := s.builder()
 	require.NoError(s.t, err)
 	var cmds []rueidis.Completed
 	for _, key := range keys {
 		cmds = append(cmds, b.Get().Key(key).Build())
 	}
-	return s.read(s.t.Context(), from, cmds...)
+	return s.read(ctx, from, cmds...)
 }
 
 // value returns a counter, or "" if there is none.

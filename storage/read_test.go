@@ -1,8 +1,11 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"strconv"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -128,7 +131,6 @@ func TestFollowingTheCluster(t *testing.T) {
 		replies := s.write(ctx, interactive, both...)
 		require.NoError(t, replies[0].err)
 		requireOutage(t, replies[1].err)
-		require.NoError(t, s.Ping(ctx))
 		require.NoError(t, lagging.get(fromAny, dead+"n")[0].Error())
 		require.Error(t, lagging.get(fromPrimary, dead+"n")[0].Error())
 
@@ -136,4 +138,45 @@ func TestFollowingTheCluster(t *testing.T) {
 		s.awaitCount(dead, "n")
 		require.Equal(t, "2", s.value(dead+"n"))
 	})
+}
+
+// impatient is cancelled once so many pipelines have begun to wait on it.
+type impatient struct {
+	context.Context
+	cancel    context.CancelFunc
+	pipelines atomic.Int32
+}
+
+func (c *impatient) Done() <-chan struct{} {
+	if c.pipelines.Add(-1) == 0 {
+		c.cancel()
+	}
+	return c.Context.Done()
+}
+
+// rueidis sends a pipeline even after its caller has gone. If another read has
+// overwritten its commands by then, replies can go to the wrong callers.
+func TestAReadThatWasGivenUpOnKeepsItsCommands(t *testing.T) {
+	t.Parallel()
+	r := startOwnRedis(t, cluster.Options{Primaries: 2})
+	s := openTested(t, Options{URL: r.URL(), Timeout: time.Minute})
+	stalled, alive, alsoAlive := tagOn("a", 0, 2), tagOn("a", 1, 2), tagOn("b", 1, 2)
+	keys := s.fill(stalled, 1)
+	giveUpOn := func(shards int32, keys ...string) {
+		ctx := new(impatient)
+		ctx.Context, ctx.cancel = context.WithCancel(t.Context())
+		ctx.pipelines.Store(shards)
+		require.ErrorIs(t, s.getWithin(ctx, fromPrimary, keys...)[0].Error(), context.Canceled)
+	}
+
+	r.Nodes[0].Freeze()
+	giveUpOn(1, stalled+strings.Repeat("k", 32<<20)) // fills the socket, so what follows stays in the queue
+	for range 8 {
+		giveUpOn(2, stalled+"set", keys[0], alive+"n") // Redis counts each GET of a sorted set as an error
+		s.get(fromPrimary, alive+"n", alsoAlive+"n")
+	}
+	r.Nodes[0].Thaw()
+
+	require.Equal(t, "1", s.value(keys[0]))
+	require.Equal(t, "count=8", r.Nodes[0].Info(t.Context(), "errorstat_WRONGTYPE"))
 }

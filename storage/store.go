@@ -130,28 +130,6 @@ func (s *Store) Embedded() bool { return s.options.Dial != nil }
 // several nodes side by side counts once for a read.
 func (s *Store) RoundTrips() uint64 { return s.roundTrips.Load() }
 
-// Ping succeeds if any primary answers: one dead shard is no reason to take a
-// gateway out of service.
-func (s *Store) Ping(ctx context.Context) error {
-	b, err := s.builder()
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, s.patience())
-	defer cancel()
-	err = errNoOwner
-	for _, node := range s.primaries() {
-		var conn *redisConn
-		if conn, err = node.reader(); err != nil {
-			continue
-		}
-		if err = conn.Do(ctx, b.Ping().Build()).Error(); err == nil {
-			return nil
-		}
-	}
-	return unavailable("pinging Redis", err)
-}
-
 // ShardsWithoutReplica counts the primaries that are down or have no live
 // replica. It is 0 on the embedded store.
 func (s *Store) ShardsWithoutReplica() int {

@@ -77,7 +77,8 @@ func Open(tb testing.TB, options storage.Options) *storage.Store {
 		store.Close()
 		require.NoError(tb, err)
 	})
-	require.NoError(tb, store.Ping(ctx))
+	_, err = store.LoadCatalog(ctx, ProductID(tb), nil)
+	require.NoError(tb, err, "the store does not answer")
 	return store
 }
 
