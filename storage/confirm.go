@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strconv"
@@ -143,4 +144,15 @@ func (n *redisNode) surelyNotLive() bool {
 		return errors.Is(health.err, syscall.ECONNREFUSED) || errors.Is(health.err, errLoading)
 	}
 	return health.adrift
+}
+
+// ConfirmCatalog returns true once a replica has c, and false if the catalog has
+// moved on. It is for an edit that finds nothing to change: what that saw may be
+// an earlier attempt, which only the primary has.
+func (s *Store) ConfirmCatalog(ctx context.Context, c *Catalog) (bool, error) {
+	if c.Version == 0 || s.Embedded() {
+		return true, nil
+	}
+	key, version := productKey(c.id), decimal(c.Version)
+	return s.runIf(ctx, homeTag(c.id), key, "version", version, commands{{"HSET", key, "version", version}})
 }
