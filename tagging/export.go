@@ -18,8 +18,8 @@ const (
 // EachLink walks a relation's links, in no order. It is no snapshot: a link added
 // or removed meanwhile may or may not come, but every other does, once.
 //
-// It fails with CONFLICT if the product is deleted meanwhile, or if a merge starts,
-// which can carry links from a list that is yet to come into one that has been.
+// It fails with CONFLICT if the product is deleted meanwhile, or if its synonyms change:
+// a merge can carry links from a list that is yet to come into one that has been.
 func (s *Service) EachLink(ctx context.Context, product string, r Relation, fn func(Link) error) error {
 	p, err := s.tenants.Refresh(ctx, product)
 	if err != nil {
@@ -60,10 +60,10 @@ func (s *Service) EachLink(ctx context.Context, product string, r Relation, fn f
 		}
 	}
 	now, err := s.sameProduct(ctx, product, p.Version)
-	if err != nil || r != Tags {
-		return err
+	if err == nil && r == Tags && now.TableVersion != p.TableVersion {
+		return problem.New(problem.Conflict, "the synonyms changed during the export, so links may be missing from it; export again")
 	}
-	return checkNoNewMerge(p, now)
+	return err
 }
 
 func (s *Service) eachList(ctx context.Context, p *tenancy.Product, lists []storage.Subject, emit func(string, []ItemEdge) error) error {
@@ -102,13 +102,4 @@ func (s *Service) eachMergedList(ctx context.Context, p *tenancy.Product, tag st
 		}
 		q.span.After = page.end()
 	}
-}
-
-func checkNoNewMerge(before, now *tenancy.Product) error {
-	for from, to := range now.Synonyms {
-		if before.Synonyms[from] != to {
-			return problem.New(problem.Conflict, "a synonym was added during the export, so links may be missing from it; export again")
-		}
-	}
-	return nil
 }

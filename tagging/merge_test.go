@@ -217,6 +217,19 @@ func TestExportRefusesToLoseLinksToANewMerge(t *testing.T) {
 	})
 }
 
+func TestExportNoticesAMergeWhoseSynonymIsGoneAgain(t *testing.T) {
+	onPartitions(t, []int{1}, func(r *rig) {
+		r.start()
+		r.add("p1", 1, "a")
+		err := r.EachLink(r.ctx, r.product, Tags, func(Link) error {
+			r.await(r.synonym("a", "b"))
+			_, err := r.RemoveSynonym(r.ctx, r.product, "a")
+			return err
+		})
+		requireCode(r.t, problem.Conflict, "export again", err)
+	})
+}
+
 func TestADeletedProductLeavesNothingToItsSuccessor(t *testing.T) {
 	everywhere(t, func(r *rig) {
 		r.start()
