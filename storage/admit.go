@@ -106,6 +106,8 @@ func (s *Store) inspectSeed(ctx context.Context, seed string, conn *redisConn, a
 		return alone, misfit("Redis at %s is not a primary; give --redis the primary's address", seed)
 	case s.options.ReplicaReads:
 		return alone, misfit("--replica-reads needs a cluster, and Redis at %s is a single node; drop the flag", seed)
+	case info["loading"] == "1":
+		return alone, errLoading // or its other checks would be skipped
 	}
 	return alone, nil
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"log/slog"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -68,4 +69,26 @@ func TestRunFailsWhenALateStartUpCheckDoes(t *testing.T) {
 	require.NoError(t, r.Nodes[0].Restart(t.Context()))
 	require.ErrorContains(t, <-s.ended, "maxmemory-policy")
 	requireOutage(t, s.count(t.Context(), interactive, "{a}", "n"))
+}
+
+func TestANodeThatIsStillLoadingIsCheckedAfterwards(t *testing.T) {
+	t.Parallel()
+	r := startOwnRedis(t, cluster.Options{Settings: []string{"appendonly no", "key-load-delay 1000", "loading-process-events-interval-bytes 1024"}})
+	node, ctx := r.Nodes[0], t.Context()
+	r.do(node, "EVAL", "for i = 1, 60000 do redis.call('SET', i, 'some text') end return 1", "0")
+	r.do(node, "SAVE")
+	node.Kill()
+	restarted := make(chan error, 1)
+	go func() { restarted <- node.Restart(ctx) }()
+	require.Eventually(t, func() bool { return node.Info(ctx, "loading") == "1" }, time.Minute, time.Millisecond)
+
+	s := openTested(t, Options{URL: r.URL()})
+	r.do(node, "CONFIG", "SET", "key-load-delay", "0")
+	require.NoError(t, <-restarted)
+	select {
+	case err := <-s.ended:
+		require.ErrorContains(t, err, "--allow-volatile")
+	case <-time.After(20 * time.Second):
+		require.Fail(t, "the gateway went on with a Redis that keeps nothing")
+	}
 }
