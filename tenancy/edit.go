@@ -35,14 +35,16 @@ func (s *Service) EditAny(ctx context.Context, id string, change func(*Product, 
 			return nil, err
 		}
 		edit := storage.NewEdit(p.Catalog)
-		if err := change(p, edit); err != nil || !edit.Changed() {
+		if err := change(p, edit); err != nil {
 			return p, err
 		}
-		applied, err := s.store.Commit(ctx, edit)
-		if err != nil {
+		if !edit.Changed() {
+			if stands, err := s.store.ConfirmCatalog(ctx, p.Catalog); stands || err != nil {
+				return p, err
+			}
+		} else if applied, err := s.store.Commit(ctx, edit); err != nil {
 			return nil, err
-		}
-		if applied {
+		} else if applied {
 			e.reach(edit.Version)
 			return e.since(ctx, time.Now())
 		}
