@@ -66,6 +66,7 @@ func (s *Store) connect(ctx context.Context, addr string, shared bool) (*redisCo
 		ForceSingleClient:   true,
 		DisableCache:        true,
 		DisableRetry:        true,
+		AlwaysRESP2:         true, // RESP3 wraps each member and its score in an array of their own
 		AlwaysPipelining:    true,
 		PipelineMultiplex:   -1,
 		BlockingPipeline:    -1,

@@ -55,7 +55,9 @@ func (r *ListRead) ask(b rueidis.Builder, space Space, cmds rueidis.Commands) ru
 	for i, label := range r.shards[:r.asked] {
 		key := shardKey(tag, r.Relation, label, r.Name)
 		cmds = r.askLinks(b, key, r.first && i == 0, cmds)
-		cmds = append(cmds, b.Exists().Key(key).Build())
+		if r.mayGiveNothing(i) {
+			cmds = append(cmds, b.Exists().Key(key).Build())
+		}
 	}
 	return cmds
 }
@@ -66,15 +68,21 @@ func (r *ListRead) take(results []rueidis.RedisResult) (bool, error) {
 	}
 	for i := range r.asked {
 		var err error
+		before := len(r.Links)
 		if results, err = r.takeLinks(results, r.first && i == 0); err != nil {
 			return false, err
 		}
-		if exists, err := results[0].AsBool(); err != nil {
-			return false, err
-		} else if !exists {
+		exists := len(r.Links) > before
+		if r.mayGiveNothing(i) {
+			if exists, err = results[0].AsBool(); err != nil {
+				return false, err
+			}
+			results = results[1:]
+		}
+		if !exists {
 			return r.restart()
 		}
-		if results = results[1:]; len(r.Links) >= r.Limit {
+		if len(r.Links) >= r.Limit {
 			break
 		}
 	}
@@ -83,6 +91,12 @@ func (r *ListRead) take(results []rueidis.RedisResult) (bool, error) {
 	r.finish()
 	r.asked = min(len(r.shards), r.Limit-len(r.Links))
 	return r.asked > 0, nil
+}
+
+// mayGiveNothing says whether the i-th shard asked for can exist and yet have no
+// link in range. For any other, an empty answer means that its key is gone.
+func (r *ListRead) mayGiveNothing(i int) bool {
+	return r.Since > 0 || r.Until > 0 || r.start != nil && r.first && i == 0
 }
 
 func (r *ListRead) restart() (bool, error) {
@@ -237,6 +251,7 @@ func (r *ListRead) takeLinks(results []rueidis.RedisResult, holdsStart bool) ([]
 		results = results[1:]
 	}
 	links, err := results[0].AsZScores()
+	r.Links = slices.Grow(r.Links, len(links))
 	for _, link := range links {
 		r.keep(Position{int64(link.Score), link.Member})
 	}

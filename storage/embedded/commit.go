@@ -125,8 +125,8 @@ func (s *Server) rollBack() error {
 		s.db.refusal = errBroken
 	}
 	for _, h := range s.held {
-		answer, _ := s.db.execute(h.command, &h.to.resp3)
-		h.to.deliver(appendReply(nil, answer, h.to.resp3))
+		answer, _ := s.db.execute(h.command)
+		h.to.deliver(appendReply(nil, answer))
 	}
 	s.held = nil
 	return err

@@ -17,7 +17,6 @@ type conn struct {
 	partial []byte // the start of a command
 
 	// Under the server's lock.
-	resp3    bool
 	waitsFor commitNumber // of the newest reply; replies keep their order
 
 	mu       sync.Mutex

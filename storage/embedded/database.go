@@ -48,16 +48,14 @@ func (d *database) takePending() (effects, commitNumber) {
 
 // execute runs a client's command. The reply must wait until commit waitsFor is
 // on disk: a read of one key waits only for changes near that key.
-func (d *database) execute(args []string, resp3 *bool) (answer reply, waitsFor commitNumber) {
+func (d *database) execute(args []string) (answer reply, waitsFor commitNumber) {
 	if errors.Is(d.refusal, errBroken) {
 		return errBroken, 0
 	}
 	args[0] = strings.ToUpper(args[0])
 	switch args[0] {
-	case "HELLO", "CLIENT", "CLUSTER", "PING", "INFO":
-		answer = d.relay(*resp3, args)
-		*resp3 = d.peer.Resp3
-		return answer, 0
+	case "CLIENT", "CLUSTER", "PING", "INFO":
+		return d.relay(args), 0
 	case "EVAL", "EVALSHA", "SCRIPT":
 		answer = d.scripts.execute(args)
 		return answer, d.lastChange
@@ -67,7 +65,7 @@ func (d *database) execute(args []string, resp3 *bool) (answer reply, waitsFor c
 	case err != nil:
 		answer = err
 	case cmd.run == nil:
-		answer = d.relay(*resp3, args)
+		answer = d.relay(args)
 	default:
 		answer = cmd.run(d, args)
 	}

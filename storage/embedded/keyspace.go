@@ -62,9 +62,8 @@ func (k *keyspace) renewMini(copied effects) error {
 }
 
 // relay runs a command in miniredis. The reply is valid until the next one.
-func (k *keyspace) relay(resp3 bool, args []string) encoded {
+func (k *keyspace) relay(args []string) encoded {
 	k.replies.Reset()
-	k.peer.Resp3 = resp3
 	k.mini.Server().Dispatch(k.peer, args)
 	k.peer.Flush()
 	return k.replies.Bytes()
@@ -72,7 +71,7 @@ func (k *keyspace) relay(resp3 bool, args []string) encoded {
 
 // ask runs a command in miniredis and decodes the reply.
 func (k *keyspace) ask(args ...string) reply {
-	k.relay(false, args)
+	k.relay(args)
 	k.reader.Reset(&k.replies)
 	answer, err := server.ParseReply(k.reader)
 	if err != nil {

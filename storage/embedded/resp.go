@@ -77,19 +77,16 @@ func parseLength(in []byte, kind byte) (n, size int, err error) {
 	return n, end + 1, nil
 }
 
-func appendReply(out []byte, answer reply, resp3 bool) []byte {
+func appendReply(out []byte, answer reply) []byte {
 	switch value := answer.(type) {
 	case nil:
-		if resp3 {
-			return append(out, "_\r\n"...)
-		}
 		return append(out, "$-1\r\n"...)
 	case int:
 		return appendNumber(out, ':', value)
 	case string:
 		return appendText(out, value)
 	case float64:
-		return appendScore(out, value, resp3)
+		return appendText(out, formatNumber(value))
 	case status:
 		return appendLine(out, '+', string(value))
 	case error:
@@ -105,28 +102,25 @@ func appendReply(out []byte, answer reply, resp3 bool) []byte {
 	case []reply:
 		out = appendNumber(out, '*', len(value))
 		for _, element := range value {
-			out = appendReply(out, element, resp3)
+			out = appendReply(out, element)
 		}
 		return out
 	case listing:
-		return appendListing(out, value, resp3)
+		return appendListing(out, value)
 	}
 	panic(fmt.Sprintf("embedded: a command replied with a %T", answer))
 }
 
-func appendListing(out []byte, list listing, resp3 bool) []byte {
+func appendListing(out []byte, list listing) []byte {
 	length := len(list.entries)
-	if list.withScores && !resp3 {
+	if list.withScores {
 		length *= 2
 	}
 	out = appendNumber(out, '*', length)
 	for _, e := range list.entries {
-		if list.withScores && resp3 {
-			out = appendNumber(out, '*', 2)
-		}
 		out = appendText(out, e.member)
 		if list.withScores {
-			out = appendScore(out, e.score, resp3)
+			out = appendText(out, formatNumber(e.score))
 		}
 	}
 	return out
@@ -142,13 +136,6 @@ func appendLine(out []byte, kind byte, line string) []byte {
 
 func appendText(out []byte, text string) []byte {
 	return append(append(appendNumber(out, '$', len(text)), text...), '\r', '\n')
-}
-
-func appendScore(out []byte, score float64, resp3 bool) []byte {
-	if resp3 {
-		return appendLine(out, ',', formatNumber(score))
-	}
-	return appendText(out, formatNumber(score))
 }
 
 func formatNumber(n float64) string {

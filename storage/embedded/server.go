@@ -139,11 +139,11 @@ func (s *Server) serve(c *conn, commands [][]string) (done int, err error) {
 	out := s.replies[:0]
 	for _, command := range commands {
 		done++
-		answer, waitsFor := s.db.execute(command, &c.resp3)
+		answer, waitsFor := s.db.execute(command)
 		if c.waitsFor = max(c.waitsFor, waitsFor); c.waitsFor <= s.synced {
-			out = appendReply(out, answer, c.resp3)
+			out = appendReply(out, answer)
 		} else {
-			s.held = append(s.held, heldReply{c, command, appendReply(nil, answer, c.resp3), c.waitsFor})
+			s.held = append(s.held, heldReply{c, command, appendReply(nil, answer), c.waitsFor})
 		}
 		if strings.HasPrefix(command[0], "EVAL") {
 			break

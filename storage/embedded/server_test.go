@@ -34,7 +34,7 @@ type client struct {
 func newClient(conn net.Conn) *client { return &client{conn, bufio.NewReader(conn)} }
 
 func (c *client) send(args ...string) {
-	if _, err := c.Write(appendReply(nil, args, false)); err != nil {
+	if _, err := c.Write(appendReply(nil, args)); err != nil {
 		panic(err)
 	}
 }
@@ -165,7 +165,7 @@ func TestScanMeetsEveryKeyOnceWhileKeysAreDeleted(t *testing.T) {
 func TestCommandsMayArriveInAnyPieces(t *testing.T) {
 	_, c := open(t, t.TempDir())
 	value := "\r\n$3\r\n\x00\xff"
-	for _, b := range appendReply(appendReply(nil, []string{"SET", "k", value}, false), []string{"get", "k"}, false) {
+	for _, b := range appendReply(appendReply(nil, []string{"SET", "k", value}), []string{"get", "k"}) {
 		_, err := c.Write([]byte{b})
 		require.NoError(t, err)
 	}
@@ -187,21 +187,14 @@ func TestReadEndsAtItsDeadlineAndAtClose(t *testing.T) {
 	require.ErrorIs(t, err, net.ErrClosed)
 }
 
-func TestRepliesInRESP3HaveRedisShapes(t *testing.T) {
+func TestRepliesHaveRedisShapes(t *testing.T) {
 	_, c := open(t, t.TempDir())
 	c.line("ZADD z 1700000000000 a 2.5 b")
 	c.line("HSET h f v")
-	c.send("HELLO", "3")
-	c.send("PING")
-	for line := ""; line != "+PONG\r\n"; {
-		var err error
-		line, err = c.in.ReadString('\n')
-		require.NoError(t, err)
-	}
 	for words, want := range map[string]string{
-		"ZRANGE z 0 -1 WITHSCORES": "*2 *2 $1 b ,2.5 *2 $1 a ,1700000000000 ",
-		"ZMSCORE z a none":         "*2 ,1700000000000 _ ",
-		"HGETALL h":                "%1 $1 f $1 v ",
+		"ZRANGE z 0 -1 WITHSCORES": "*4 $1 b $3 2.5 $1 a $13 1700000000000 ",
+		"ZMSCORE z a none":         "*2 $13 1700000000000 $-1 ",
+		"HGETALL h":                "*2 $1 f $1 v ",
 	} {
 		c.send(strings.Fields(words)...)
 		got := make([]byte, 100)
