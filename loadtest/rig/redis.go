@@ -15,7 +15,7 @@ type Redis struct{ *cluster.Cluster }
 // append-only file is synced every second. It is not rewritten, so that no
 // rewrite falls into another server's run.
 func (r *Rig) Redis(ctx context.Context, primaries int) (*Redis, error) {
-	options := cluster.Options{Dir: r.Path("redis"), Settings: []string{
+	options := cluster.Options{Server: r.server, Dir: r.Path("redis"), Settings: []string{
 		"appendonly yes", "appendfsync everysec", "auto-aof-rewrite-percentage 0", `save ""`, "maxmemory 0",
 	}}
 	if primaries > 1 {

@@ -23,14 +23,15 @@ import (
 // Rig owns a temporary folder, and every process that was started in it.
 type Rig struct {
 	tagwell string
+	server  string
 	dir     string
 	serial  int
 	stops   []func()
 	files   map[dataset.Spec][]string
 }
 
-// New returns an empty rig for the given tagwell program.
-func New(tagwell string) (*Rig, error) {
+// New returns an empty rig for the given Tagwell and Redis programs.
+func New(tagwell, server string) (*Rig, error) {
 	if _, err := exec.LookPath(tagwell); err != nil {
 		return nil, fmt.Errorf("run make build first, or give --tagwell: %w", err)
 	}
@@ -39,7 +40,7 @@ func New(tagwell string) (*Rig, error) {
 		return nil, err
 	}
 	// PostgreSQL may run as another user, who must reach its folder in here.
-	return &Rig{tagwell: tagwell, dir: dir, files: map[dataset.Spec][]string{}}, os.Chmod(dir, 0o711)
+	return &Rig{tagwell: tagwell, server: server, dir: dir, files: map[dataset.Spec][]string{}}, os.Chmod(dir, 0o711)
 }
 
 // Close ends the processes, last first, and deletes the folder.
