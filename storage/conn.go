@@ -28,6 +28,24 @@ type watchedSocket struct {
 	net.Conn
 	once   sync.Once
 	closed chan struct{}
+
+	readers atomic.Int32 // callers who await replies from a real node
+}
+
+const (
+	crowd       = 8
+	gatherPause = 100 * time.Microsecond
+)
+
+// Write pauses after sending while many callers wait, so that their next commands
+// share system calls on both sides. rueidis's MaxFlushDelay would pause for as few
+// as two, and in a process that is nearly idle any sleep lasts a millisecond.
+func (w *watchedSocket) Write(p []byte) (int, error) {
+	n, err := w.Conn.Write(p)
+	if w.readers.Load() >= crowd {
+		time.Sleep(gatherPause)
+	}
+	return n, err
 }
 
 func (w *watchedSocket) Close() error {
@@ -75,8 +93,6 @@ func (s *Store) connect(ctx context.Context, addr string, shared bool) (*redisCo
 	}
 	if !shared {
 		option.RingScaleEachConn = 3
-	} else if !s.Embedded() {
-		option.MaxFlushDelay = 100 * time.Microsecond // fewer system calls on both sides
 	}
 	client, err := rueidis.NewClient(option)
 	if err != nil {

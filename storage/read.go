@@ -185,6 +185,10 @@ func (n *redisNode) do(ctx context.Context, cmds []rueidis.Completed) []rueidis.
 	if err != nil {
 		return failAll(len(cmds), err)
 	}
+	if !n.store.Embedded() {
+		conn.socket.readers.Add(1)
+		defer conn.socket.readers.Add(-1)
+	}
 	if len(cmds) == 1 {
 		return []rueidis.RedisResult{conn.Do(ctx, cmds[0])}
 	}
