@@ -188,9 +188,9 @@ func (d *departure) settle(ctx context.Context, job *Job) error {
 	return nil
 }
 
-// linksPerMove keeps each script of a job well under a millisecond, so that
+// linksPerMove keeps each script of a job about as short as a request, so that
 // readers hardly notice it. Each partition gets about this many.
-const linksPerMove = 32
+const linksPerMove = 12
 
 // moveSome takes the oldest links from a name's list, and returns how many. The
 // new link is in both directions before the old one goes. Every write carries

@@ -74,11 +74,11 @@ end
 if #unplaced > 1 then return unplaced end
 
 -- An import's items are mostly new, and one call shows that for all of them.
-local allNew = #edits > 2 and call('EXISTS', unpack(keys)) == 0
+local allNew = #edits > 2 and edits[1][1] == 'add' and call('EXISTS', unpack(keys)) == 0
 
 local function change(edit, key)
   local mode, relation, item, gone = edit[1], edit[2], edit[3], edit.leaving or none
-  local size = allNew and 0 or call('ZCARD', key)
+  local size = (allNew or mode == 'remove') and 0 or call('ZCARD', key) -- only adding needs it
   local marks, new, n = {}, {}, 0
   for i = 4, #edit, 2 do
     if places then await(edit[i]) end
