@@ -13,8 +13,9 @@ import (
 const (
 	// mostExamined bounds the items that one search looks at. Past it, the page
 	// comes back short, with a cursor.
-	mostExamined = 2_000
-	largestRound = 500
+	mostExamined  = 2_000
+	smallestRound = 16
+	largestRound  = 500
 )
 
 // term is a set of stored names. An item matches if it has any of them.
@@ -57,7 +58,9 @@ func (q search) run(ctx context.Context, p *tenancy.Product, first int, page *It
 			page.fill(found, first, q.span.After)
 			return nil
 		}
-		q.span.Limit = max(first+1, min(q.span.Limit*4, largestRound, (mostExamined-page.Examined)/weight))
+		// The next round is what the page still needs at the rate of matches so far, and a little more.
+		needed := (first + 1 - len(found)) * page.Examined / weight / max(1, len(found))
+		q.span.Limit = max(smallestRound, min(needed+needed/8, q.span.Limit*4, largestRound, (mostExamined-page.Examined)/weight))
 	}
 }
 
