@@ -51,7 +51,7 @@ func scenario(name, summary string, run func(context.Context, *bench) error) (*c
 	cmd := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs}
 	tagwell := cmd.Flags().String("tagwell", "bin/tagwell", "the program to measure")
 	server := cmd.Flags().String("server", "redis-server", "the Redis program, such as valkey-server")
-	timeout := cmd.Flags().Duration("timeout", 20*time.Minute, "give up after this long")
+	timeout := cmd.Flags().Duration("timeout", 30*time.Minute, "give up after this long")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if b.Rig, err = rig.New(*tagwell, *server); err != nil {
 			return err

@@ -35,8 +35,8 @@ func wideCommand() *cobra.Command {
 	cmd, b := scenario("wide", "Every feature, at two sizes, on one partition, on many, and on the embedded store",
 		func(ctx context.Context, b *bench) error { return b.wide(ctx, o) })
 	b.addCaseFlag(cmd, "findItems, ^REST or ^CLI")
-	b.addRunFlags(cmd, 150*time.Millisecond, 3)
-	cmd.Flags().StringSliceVar(&o.stores, "stores", []string{"one", "many", "embedded"}, `the stores to measure; "packed" is "many" on a single node`)
+	b.addRunFlags(cmd, 200*time.Millisecond, 5)
+	cmd.Flags().StringSliceVar(&o.stores, "stores", []string{"one", "many", "packed", "embedded"}, `the stores to measure; "packed" is "many" on a single node`)
 	cmd.Flags().IntVar(&o.small, "small", 100_000, "links at the smaller size")
 	cmd.Flags().IntVar(&o.large, "large", 10_000_000, "links at the larger size on Redis; 0 skips it")
 	cmd.Flags().IntVar(&o.embeddedLarge, "embedded-large", 1_000_000, "links at the larger size on the embedded store; 0 skips it")
