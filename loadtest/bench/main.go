@@ -5,6 +5,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -51,7 +52,7 @@ func scenario(name, summary string, run func(context.Context, *bench) error) (*c
 	cmd := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs}
 	tagwell := cmd.Flags().String("tagwell", "bin/tagwell", "the program to measure")
 	server := cmd.Flags().String("server", "redis-server", "the Redis program, such as valkey-server")
-	timeout := cmd.Flags().Duration("timeout", 30*time.Minute, "give up after this long")
+	timeout := cmd.Flags().Duration("timeout", time.Hour, "give up after this long")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if b.Rig, err = rig.New(*tagwell, *server); err != nil {
 			return err
@@ -59,10 +60,14 @@ func scenario(name, summary string, run func(context.Context, *bench) error) (*c
 		defer b.Close()
 		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
 		defer cancel()
-		if err := run(ctx, b); err != nil {
+		switch err := run(ctx, b); {
+		case err == nil:
+			return nil
+		case errors.Is(ctx.Err(), context.DeadlineExceeded):
+			return fmt.Errorf("not finished after %s; raise --timeout, or ask for less: %w", *timeout, err)
+		default:
 			return fmt.Errorf("%w\n%s", err, b.LogTails())
 		}
-		return nil
 	}
 	return cmd, b
 }
