@@ -46,7 +46,8 @@ var buildOnce = sync.OnceValue(func() error {
 	if err != nil {
 		return err
 	}
-	if out, err := exec.Command("go", "build", "-C", checkout, "-o", binDir, "./cmd/tagwell").CombinedOutput(); err != nil {
+	build := command(checkout, []string{"CGO_ENABLED=0"}, "go", "build", "-o", binDir, "./cmd/tagwell")
+	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
 	return nil
