@@ -103,7 +103,7 @@ func (b *bench) readsDuringMerge(ctx context.Context, d *deployment, o linksOpti
 	})
 	group.Go(func() (err error) {
 		throughout := plan
-		throughout.Duration = 10 * time.Minute
+		throughout.Duration = 24 * time.Hour // until the merge ends
 		during, err = load.Run(merging, throughout)
 		return err
 	})
