@@ -102,8 +102,10 @@ func (b *bench) readsDuringMerge(ctx context.Context, d *deployment, o linksOpti
 		return finish(running, d.product, merge.ID)
 	})
 	group.Go(func() (err error) {
+		// The merge's end stops it sooner. The duration also bounds the wait for a reply.
+		deadline, _ := ctx.Deadline()
 		throughout := plan
-		throughout.Duration = 24 * time.Hour // until the merge ends
+		throughout.Duration = time.Until(deadline)
 		during, err = load.Run(merging, throughout)
 		return err
 	})

@@ -60,14 +60,13 @@ func scenario(name, summary string, run func(context.Context, *bench) error) (*c
 		defer b.Close()
 		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
 		defer cancel()
-		switch err := run(ctx, b); {
-		case err == nil:
-			return nil
-		case errors.Is(ctx.Err(), context.DeadlineExceeded):
-			return fmt.Errorf("not finished after %s; raise --timeout, or ask for less: %w", *timeout, err)
-		default:
+		if err := run(ctx, b); err != nil {
+			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+				err = fmt.Errorf("not finished after %s; raise --timeout, or ask for less: %w", *timeout, err)
+			}
 			return fmt.Errorf("%w\n%s", err, b.LogTails())
 		}
+		return nil
 	}
 	return cmd, b
 }
